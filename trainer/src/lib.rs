@@ -1,0 +1,1 @@
+//! Corpora, training and evaluation for byline's models. Each subcommand of `byline-trainer` is one module.
