@@ -1,0 +1,3 @@
+//! End-to-end tests of the built `byline`. They are modules of one binary, which links once.
+
+mod usage;
