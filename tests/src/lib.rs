@@ -1,8 +1,10 @@
 //! Fixtures for the end-to-end tests in `tests/e2e`: throwaway folders and git histories, and the
 //! built `byline` run inside them.
 
+mod example;
 mod repo;
 mod run;
 
+pub use example::{NATIVE, foreign};
 pub use repo::Repo;
 pub use run::Run;
