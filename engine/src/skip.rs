@@ -1,0 +1,41 @@
+//! Why a file was not analysed. Giving up on one file is an ordinary result, not an error.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{syntax::MAX_PARSE_TIME, text::MAX_FILE_BYTES};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Skip {
+    Binary,
+    TooLarge,
+    TooSlowToParse,
+    Generated,
+    Vendored,
+    Excluded,
+    SymbolicLink,
+    UnknownLanguage,
+    /// Git does not have the content, as in a partial clone.
+    MissingObject,
+    Unreadable(String),
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Binary => write!(f, "binary: it holds NUL bytes"),
+            Self::TooLarge => write!(f, "larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+            Self::TooSlowToParse => write!(f, "not parsed within the limit of {} s", MAX_PARSE_TIME.as_secs()),
+            Self::Generated => write!(f, "generated"),
+            Self::Vendored => write!(f, "vendored"),
+            Self::Excluded => write!(f, "excluded in byline.toml"),
+            Self::SymbolicLink => write!(f, "a symbolic link, which byline does not follow"),
+            Self::UnknownLanguage => write!(f, "not C++, Java or Python, going by its extension"),
+            Self::MissingObject => write!(f, "its content is missing from this clone, and byline never fetches"),
+            Self::Unreadable(cause) => write!(f, "unreadable: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for Skip {}

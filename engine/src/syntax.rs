@@ -1,0 +1,196 @@
+//! Text to a syntax tree, afresh or after an edit. Broken source is ordinary input.
+
+use std::{
+    borrow::Cow,
+    cell::RefCell,
+    ops::ControlFlow,
+    time::{Duration, Instant},
+};
+
+use tree_sitter::{InputEdit, Node, ParseOptions, Parser, Point, Tree, TreeCursor};
+
+use crate::{language::Language, skip::Skip, text::MAX_FILE_BYTES};
+
+/// Ordinary source of the largest size allowed parses in a tenth of this.
+pub const MAX_PARSE_TIME: Duration = Duration::from_secs(5);
+
+/// Error recovery depends on the tree it starts from. Up to this size, parsing broken source again
+/// from nothing still fits between keystrokes; past it, that waits for `Syntax::settle`.
+const MAX_REPARSE_BYTES: usize = 48 << 10;
+
+/// Normalised text with its tree.
+#[derive(Clone)]
+pub struct Syntax {
+    language: Language,
+    text: String,
+    tree: Tree,
+    settled: bool,
+}
+
+/// One step of `Syntax::walk`.
+pub enum Step<'a, 'tree> {
+    /// The cursor is on a node whose children come next, if the visitor returns true.
+    Enter(&'a TreeCursor<'tree>),
+    Leave,
+}
+
+impl Syntax {
+    /// `text` must come from `text::decode` or `text::normalise`.
+    pub fn parse(language: Language, text: impl Into<String>) -> Result<Self, Skip> {
+        let text = text.into();
+        let tree = parse(language, &parser_input(language, &text), None)?;
+        Ok(Self { language, text, tree, settled: true })
+    }
+
+    /// Moves to a new version of the text, parsing only around what changed.
+    pub fn update(&mut self, text: String) -> Result<(), Skip> {
+        let input = parser_input(self.language, &text);
+        let mut tree = self.tree.clone();
+        tree.edit(&edit_between(&parser_input(self.language, &self.text), &input));
+        let tree = parse(self.language, &input, Some(&tree))?;
+        *self = Self { language: self.language, settled: !tree.root_node().has_error(), text, tree };
+        if self.text.len() <= MAX_REPARSE_BYTES {
+            self.settle()?;
+        }
+        Ok(())
+    }
+
+    /// Makes the tree the one that a fresh parse gives. Says whether there was anything to do.
+    pub fn settle(&mut self) -> Result<bool, Skip> {
+        if self.settled {
+            return Ok(false);
+        }
+        *self = Self::parse(self.language, self.text.as_str())?;
+        Ok(true)
+    }
+
+    pub fn language(&self) -> Language {
+        self.language
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        self.tree.root_node()
+    }
+
+    /// Visits nodes in source order, with a `Leave` for every `Enter`. It does not recurse, since
+    /// trees can be tens of thousands of nodes deep.
+    pub fn walk<'tree>(&'tree self, mut visit: impl FnMut(Step<'_, 'tree>) -> bool) {
+        let mut cursor = self.tree.walk();
+        loop {
+            if visit(Step::Enter(&cursor)) && cursor.goto_first_child() {
+                continue;
+            }
+            loop {
+                visit(Step::Leave);
+                if cursor.goto_next_sibling() {
+                    break;
+                }
+                if !cursor.goto_parent() {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+fn parse(language: Language, input: &[u8], old: Option<&Tree>) -> Result<Tree, Skip> {
+    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
+    if input.len() > MAX_FILE_BYTES + 1 {
+        return Err(Skip::TooLarge);
+    }
+    let started = Instant::now();
+    let mut in_time =
+        |_: &_| if started.elapsed() < MAX_PARSE_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    PARSER.with_borrow_mut(|parser| {
+        // This also discards what an abandoned parse left behind.
+        parser.set_language(&language.grammar().parser).expect("grammars are built for this tree-sitter");
+        let options = ParseOptions::new().progress_callback(&mut in_time);
+        let mut read = |offset: usize, _| input.get(offset..).unwrap_or_default();
+        parser.parse_with_options(&mut read, old, Some(options)).ok_or(Skip::TooSlowToParse)
+    })
+}
+
+/// The text with conditional directives turned to spaces. Where a branch leaves a brace open, the
+/// other branches go too, as they open the same block again.
+fn parser_input(language: Language, text: &str) -> Cow<'_, [u8]> {
+    if !language.table().preprocessor || !text.contains('#') {
+        return Cow::Borrowed(text.as_bytes());
+    }
+    let mut input = text.as_bytes().to_vec();
+    let mut branch_starts = Vec::new();
+    let (mut braces, mut hidden_below, mut continued) = (0isize, None, false);
+    for line in input.split_mut(|&byte| byte == b'\n') {
+        let directive = line.trim_ascii_start().strip_prefix(b"#").map(<[u8]>::trim_ascii_start);
+        let hide = match directive {
+            Some([b'i', b'f', ..]) => {
+                branch_starts.push(braces);
+                true
+            }
+            Some([b'e', b'l', ..]) => {
+                if hidden_below.is_none() && branch_starts.last().is_some_and(|&start| start != braces) {
+                    hidden_below = Some(branch_starts.len());
+                }
+                true
+            }
+            Some([b'e', b'n', b'd', b'i', b'f', ..]) => {
+                hidden_below = hidden_below.filter(|&depth| depth != branch_starts.len());
+                branch_starts.pop();
+                true
+            }
+            _ => continued || hidden_below.is_some(),
+        };
+        continued = hide && line.ends_with(b"\\");
+        if hide {
+            line.fill(b' ');
+        } else if !branch_starts.is_empty() {
+            braces += line.iter().map(|&byte| isize::from(byte == b'{') - isize::from(byte == b'}')).sum::<isize>();
+        }
+    }
+    Cow::Owned(input)
+}
+
+fn edit_between(old: &[u8], new: &[u8]) -> InputEdit {
+    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let kept = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let point = |before: &[u8]| Point {
+        row: memchr::memchr_iter(b'\n', before).count(),
+        column: before.len() - memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1),
+    };
+    let (old_end, new_end) = (old.len() - kept, new.len() - kept);
+    InputEdit {
+        start_byte: start,
+        old_end_byte: old_end,
+        new_end_byte: new_end,
+        start_position: point(&old[..start]),
+        old_end_position: point(&old[..old_end]),
+        new_end_position: point(&new[..new_end]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn branches_that_open_one_function_twice_parse() {
+        let text = "#if WIDE\nlong sum() {\n#else\nint sum() {\n#endif\n    return 0;\n}\n";
+        assert!(!Syntax::parse(Language::Cpp, text).unwrap().root().has_error());
+    }
+
+    #[test]
+    fn deep_nesting_is_walked_without_recursion() {
+        let text = format!("x = {}1{}\n", "(".repeat(20_000), ")".repeat(20_000));
+        let (mut depth, mut deepest) = (0, 0);
+        Syntax::parse(Language::Python, text).unwrap().walk(|step| {
+            depth += if matches!(step, Step::Enter(_)) { 1 } else { -1 };
+            deepest = deepest.max(depth);
+            true
+        });
+        assert_eq!(depth, 0);
+        assert!(deepest > 20_000);
+    }
+}

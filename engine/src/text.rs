@@ -1,0 +1,64 @@
+//! Bytes to text. Everything past this module sees LF line endings, no BOM and a final newline.
+
+use std::{fs, io::Read, path::Path};
+
+use crate::skip::Skip;
+
+/// The largest hand-written files in the benchmark repositories are under 1 MiB. Larger ones are
+/// amalgamations or data, and a syntax tree takes up to a hundred times a file's size.
+pub const MAX_FILE_BYTES: usize = 2 << 20;
+
+/// Decodes UTF-8, or UTF-16 with a BOM. Other bytes become U+FFFD, so lines keep their numbers.
+pub fn decode(bytes: &[u8]) -> Result<String, Skip> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(Skip::TooLarge);
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Err(Skip::Binary);
+    }
+    Ok(normalise(&text))
+}
+
+pub fn normalise(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}');
+    let mut text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text
+}
+
+/// Reads and decodes a regular file.
+pub fn read(path: &Path) -> Result<String, Skip> {
+    let unreadable = |error: std::io::Error| Skip::Unreadable(error.to_string());
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(Skip::Unreadable("not a regular file".into()));
+    }
+    let limit = MAX_FILE_BYTES as u64 + 1;
+    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize);
+    fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(unreadable)?;
+    decode(&bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_text() {
+        let clean = "x = 1\ny = 'é'\n";
+        let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let saved = [clean.replace('\n', "\r\n"), clean.replace('\n', "\r"), format!("\u{feff}{}", clean.trim_end())];
+        for bytes in saved.iter().map(String::as_bytes).chain([utf16.as_slice()]) {
+            assert_eq!(decode(bytes).as_deref(), Ok(clean));
+        }
+    }
+
+    #[test]
+    fn binary_and_oversized_files_are_refused() {
+        assert_eq!(decode(b"x = \0\0"), Err(Skip::Binary));
+        assert_eq!(decode(&vec![b'x'; MAX_FILE_BYTES + 1]), Err(Skip::TooLarge));
+    }
+}
