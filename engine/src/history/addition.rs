@@ -1,0 +1,116 @@
+//! What one commit added, read through the same code that `byline check` runs on a patch.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{
+    change::{self, Change, Comparison, Removed},
+    git::{Blobs, Edit},
+    language::Language,
+    scope::{self, Scope},
+    skip::Skip,
+    syntax::Syntax,
+    unit::{self, Unit},
+};
+
+/// A commit that creates more source files than this imports code from elsewhere more often than not.
+const MAX_CREATED_FILES: usize = 25;
+
+/// One that touches more than this is a sweep: a rename, a reformat or a migration.
+const MAX_TOUCHED_FILES: usize = 100;
+
+/// How much of a commit to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effort {
+    /// Parse at most this many files, those with the most new text first.
+    pub files: usize,
+    /// Keep at most this many units, drawn evenly.
+    pub units: usize,
+    /// Also record the lines that came and went, even in bulk commits.
+    pub deltas: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Addition {
+    pub units: Vec<AddedUnit>,
+    /// Newly written lines that are not blank.
+    pub lines: usize,
+    pub deltas: Vec<Delta>,
+    /// Files whose content this clone lacks.
+    pub missing: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AddedUnit {
+    pub path: String,
+    pub new_file: bool,
+    pub unit: Unit,
+}
+
+/// Taking `added` out of a profile's counts and putting `removed` back undoes a commit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Delta {
+    pub language: Language,
+    pub added: String,
+    pub removed: String,
+}
+
+impl Addition {
+    pub fn read(blobs: &Blobs, edits: &[Edit], scope: &Scope, effort: Effort) -> Result<Self> {
+        let source: Vec<Edit> = edits.iter().filter(|edit| scope.admits(&edit.path).is_ok()).cloned().collect();
+        let created = source.iter().filter(|edit| edit.old.is_none()).count();
+        let deleted = source.iter().filter(|edit| edit.new.is_none()).count();
+        let bulk = created > deleted + MAX_CREATED_FILES || source.len() > MAX_TOUCHED_FILES;
+        if bulk && !effort.deltas {
+            return Ok(Self::default());
+        }
+        let change = Change::from_edits(blobs, &source, scope)?;
+        let comparisons = change.comparisons();
+        let missing = change.skipped.iter().filter(|(_, skip)| *skip == Skip::MissingObject);
+        let mut addition = Self { missing: missing.map(|(path, _)| path.clone()).collect(), ..Self::default() };
+        if effort.deltas {
+            let files = change.files.iter().zip(&comparisons);
+            addition.deltas = files.map(|(file, comparison)| Delta::new(file.language, comparison)).collect();
+        }
+        if !bulk {
+            addition.take_units(&change, &comparisons, effort);
+        }
+        Ok(addition)
+    }
+
+    fn take_units(&mut self, change: &Change, comparisons: &[Comparison], effort: Effort) {
+        let removed = Removed::of(comparisons);
+        let mut grown = Vec::new();
+        for (file, comparison) in change.files.iter().zip(comparisons) {
+            let Some(text) = file.new.as_deref().filter(|text| !scope::generated(text)) else { continue };
+            let fresh = comparison.fresh_lines(&removed);
+            let (lines, bytes) = comparison.measure(&fresh);
+            self.lines += lines;
+            // Indentation is not in `bytes`, and can be a third of a unit.
+            if bytes >= unit::MIN_CHARACTERS * 2 / 3 {
+                grown.push((bytes, file, text, fresh));
+            }
+        }
+        grown.sort_by_key(|(bytes, ..)| Reverse(*bytes));
+        for (_, file, text, fresh) in grown.into_iter().take(effort.files) {
+            let Ok(syntax) = Syntax::parse(file.language, text) else { continue };
+            let added = |unit| AddedUnit { path: file.path.clone(), new_file: file.old.is_none(), unit };
+            self.units.extend(change::added_units(&syntax, &fresh).into_iter().map(added));
+        }
+        // By hash, so that any first few are a fair draw.
+        self.units.sort_by_cached_key(|added| xxh3_64(added.unit.text.as_bytes()));
+        self.units.dedup_by(|a, b| a.unit.text == b.unit.text);
+        self.units.truncate(effort.units);
+    }
+}
+
+impl Delta {
+    fn new(language: Language, comparison: &Comparison) -> Self {
+        let ended = |line| [line, "\n"];
+        let added = comparison.added_lines().flat_map(ended).collect();
+        Self { language, added, removed: comparison.removed_lines().flat_map(ended).collect() }
+    }
+}

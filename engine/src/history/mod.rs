@@ -1,0 +1,182 @@
+//! Author-labelled code from a repository's commits, newest first, as it was when written.
+//! Profiles, galleries and the trainer all learn from this one pass.
+
+mod addition;
+pub mod identity;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use self::addition::{AddedUnit, Addition, Delta, Effort};
+use self::identity::{AuthorId, People};
+use crate::{
+    git::{Blobs, Commit, ObjectId, Repository},
+    index::Index,
+    progress::Progress,
+    scope::Scope,
+    snapshot::Files,
+};
+
+/// Older commits are not read. Few projects have more, and style that old says little about today's.
+pub const MAX_COMMITS: usize = 30_000;
+
+/// Commits read side by side before the budget is looked at again.
+const BATCH: usize = 48;
+
+pub struct History<'a> {
+    repository: &'a Repository,
+    blobs: Blobs<'a>,
+    scope: &'a Scope,
+    index: &'a Index,
+    /// Without merges, newest first.
+    pub commits: Vec<Commit>,
+    pub people: People,
+    /// Who may be credited with each of `commits`: no one for bots, excluded people, shared work or listed reformats.
+    pub credits: Vec<Option<AuthorId>>,
+    /// Whether a shallow clone cuts the history short.
+    pub shallow: bool,
+}
+
+/// How much to learn of each author. The newest code is taken first, so profiles follow a drifting style.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    pub effort: Effort,
+    pub units_per_author: usize,
+    pub units: usize,
+    /// Authors with fewer commits are not read.
+    pub min_commits: usize,
+}
+
+/// What the commit at this place in `History::commits` added.
+pub struct Contribution {
+    pub commit: usize,
+    pub addition: Addition,
+}
+
+impl<'a> History<'a> {
+    /// `files` is the snapshot of `tip`, which `.mailmap` and `.git-blame-ignore-revs` are taken from.
+    pub fn open(
+        repository: &'a Repository,
+        tip: &ObjectId,
+        files: &Files,
+        scope: &'a Scope,
+        index: &'a Index,
+    ) -> Result<Self> {
+        let optional = |path| anyhow::Ok(files.read(path)?.and_then(Result::ok).unwrap_or_default());
+        let mut commits = repository.log(&[tip.as_str()], MAX_COMMITS)?;
+        // A boundary commit seems to add its whole tree.
+        let boundary = repository.shallow_boundary();
+        commits.retain(|commit| !boundary.contains(&commit.id));
+        let people = People::new(&commits, &optional(".mailmap")?);
+
+        let listed = optional(".git-blame-ignore-revs")?;
+        let reformats: FxHashSet<_> =
+            listed.lines().filter_map(|line| ObjectId::parse(line.split('#').next()?.trim())).collect();
+        let excluded =
+            |person: &identity::Person| scope.settings.exclude_authors.iter().any(|name| person.answers_to(name));
+        let profiled: Vec<bool> = people.all().iter().map(|person| !person.bot && !excluded(person)).collect();
+        let mut known = rustc_hash::FxHashMap::default();
+        let mut credits = Vec::with_capacity(commits.len());
+        for commit in &commits {
+            let author = *known.entry(&commit.author).or_insert_with(|| people.identify(&commit.author));
+            let alone = !reformats.contains(&commit.id) && (commit.co_authors.is_empty() || !people.is_shared(commit));
+            credits.push(author.filter(|author| alone && profiled[author.0 as usize]));
+        }
+        Ok(Self {
+            repository,
+            blobs: repository.blobs(),
+            scope,
+            index,
+            commits,
+            people,
+            credits,
+            shallow: !boundary.is_empty(),
+        })
+    }
+
+    /// Reads commits in order from the newest, whoever made them, until `enough` says so after one.
+    pub fn recent(
+        &self,
+        effort: Effort,
+        progress: &dyn Progress,
+        mut enough: impl FnMut(&Addition) -> bool,
+    ) -> Result<Vec<Contribution>> {
+        let mut recent = Vec::new();
+        for batch in (0..self.commits.len()).collect::<Vec<_>>().chunks(BATCH) {
+            for contribution in self.read(batch, effort)? {
+                let done = enough(&contribution.addition);
+                recent.push(contribution);
+                if done {
+                    return Ok(recent);
+                }
+            }
+            progress.step(batch.len())?;
+        }
+        Ok(recent)
+    }
+
+    /// Reads credited commits from place `from` on, passing over authors who have their share.
+    /// `held` is how many units each author has already.
+    pub fn by_author(
+        &self,
+        from: usize,
+        mut held: Vec<usize>,
+        budget: Budget,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Contribution>> {
+        held.resize(self.people.all().len(), 0);
+        let mut commit_counts = vec![0; held.len()];
+        self.credits.iter().flatten().for_each(|author| commit_counts[author.0 as usize] += 1);
+        let author = |commit: usize| self.credits[commit].map(|author| author.0 as usize);
+
+        let (mut contributions, mut total, mut next) = (Vec::new(), 0, from);
+        while next < self.commits.len() && total < budget.units {
+            let wanted = |&commit: &usize| {
+                author(commit)
+                    .is_some_and(|a| held[a] < budget.units_per_author && commit_counts[a] >= budget.min_commits)
+            };
+            let batch: Vec<usize> = (next..self.commits.len()).filter(wanted).take(BATCH).collect();
+            let end = batch.last().map_or(self.commits.len(), |last| last + 1);
+            for mut contribution in self.read(&batch, budget.effort)? {
+                let held = &mut held[author(contribution.commit).expect("only credited commits are read")];
+                let room = budget.units_per_author.saturating_sub(*held).min(budget.units - total);
+                if room > 0 {
+                    contribution.addition.units.truncate(room);
+                    *held += contribution.addition.units.len();
+                    total += contribution.addition.units.len();
+                    contributions.push(contribution);
+                }
+            }
+            progress.step(end - next)?;
+            next = end;
+        }
+        Ok(contributions)
+    }
+
+    /// Takes what the index has, and reads only the other commits from git.
+    fn read(&self, commits: &[usize], effort: Effort) -> Result<Vec<Contribution>> {
+        let Effort { files, units, deltas } = effort;
+        let key =
+            |commit: usize| format!("{:x} {files} {units} {deltas} {}", self.scope.key(), self.commits[commit].id);
+        let (mut found, mut unread) = (Vec::new(), Vec::new());
+        for &commit in commits {
+            match self.index.get("addition", &key(commit)) {
+                Some(addition) => found.push(Contribution { commit, addition }),
+                None => unread.push(commit),
+            }
+        }
+        let edits =
+            self.repository.edits(&unread.iter().map(|&commit| &self.commits[commit].id).collect::<Vec<_>>())?;
+        let read = |(commit, edits): (usize, Vec<_>)| {
+            Ok(Contribution { commit, addition: Addition::read(&self.blobs, &edits, self.scope, effort)? })
+        };
+        let read: Vec<Contribution> = unread.into_par_iter().zip(edits).map(read).collect::<Result<_>>()?;
+        // What is missing today may be fetched tomorrow.
+        let whole = read.iter().filter(|contribution| contribution.addition.missing.is_empty());
+        self.index.put("addition", whole.map(|contribution| (key(contribution.commit), &contribution.addition)));
+        found.extend(read);
+        found.sort_by_key(|contribution| contribution.commit);
+        Ok(found)
+    }
+}
