@@ -1,4 +1,5 @@
 //! Corpora, training and evaluation for byline's models. Each subcommand of `byline-trainer` is one module.
 
 pub mod corpus;
+pub mod eval;
 pub mod obfuscate;

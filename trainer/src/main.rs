@@ -18,10 +18,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Convert(byline_trainer::corpus::convert::Args),
+    Eval(byline_trainer::eval::Args),
+}
 
 fn run() -> Result<()> {
-    match Cli::parse().command {}
+    match Cli::parse().command {
+        Command::Convert(args) => byline_trainer::corpus::convert::run(args),
+        Command::Eval(args) => byline_trainer::eval::run(args),
+    }
 }
 
 fn main() -> ExitCode {

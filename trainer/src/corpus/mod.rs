@@ -1,6 +1,7 @@
 //! Author-labelled source files, read from JSON Lines, Code Jam CSV dumps and author-per-folder trees.
 
 mod code_jam;
+pub mod convert;
 mod folders;
 mod json_lines;
 mod split;

@@ -54,8 +54,14 @@ fn string(language: Language, text: &str) -> Option<String> {
     while let Some(character) = characters.next() {
         match character {
             '\\' => match characters.next()? {
-                // These run on over the next characters.
-                'x' | 'u' | 'U' | 'N' | '0'..='9' => return None,
+                // These run on over the next characters, which must stay as they are.
+                escaped @ ('x' | 'u' | 'U' | 'N' | '0'..='9') => {
+                    let rest = characters.as_str();
+                    let named = rest.find('}').filter(|_| rest.starts_with('{')).map(|end| end + 1);
+                    let (code, after) = rest.split_at(named.or_else(|| rest.find(|c: char| !c.is_ascii_hexdigit()))?);
+                    respelt += &format!("\\{escaped}{code}");
+                    characters = after.chars();
+                }
                 escaped => respelt.extend(['\\', escaped]),
             },
             ' '..='~' if !matches!(character, '"' | '\'') => respelt += &format!("\\{:03o}", u32::from(character)),

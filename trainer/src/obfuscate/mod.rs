@@ -35,7 +35,9 @@ impl Pass {
     pub const ALL: [Pass; 4] = [Pass::StripComments, Pass::Rename, Pass::RewriteLiterals, Pass::DestroyLayout];
 }
 
-/// Runs every pass. `None` means that the text is too large or too slow to parse.
+/// Runs every pass. Give each file its own seed: one seed hands out the same names in the same order.
+///
+/// `None` means that the text is too large or too slow to parse.
 pub fn obfuscate(language: Language, text: &str, seed: u64) -> Option<String> {
     apply(&Pass::ALL, language, text, seed)
 }

@@ -163,6 +163,7 @@ fn library_names_stay() {
 fn single_passes_change_only_their_part() {
     check(Pass::StripComments, Language::Java, "// a\nint/*b*/x; // c\n  /* d */ int y;\n", "int x;\n  int y;\n");
     check(Pass::RewriteLiterals, Language::Python, "x = 'a\\n', r'a', 1.5\n", "x = '\\141\\n', r'a', 1.5\n");
+    check(Pass::RewriteLiterals, Language::Python, "'\\xe9z\\N{BULLET}z'\n", "'\\xe9\\172\\N{BULLET}\\172'\n");
     check(Pass::DestroyLayout, Language::Python, "if a :\n\n    f( 1,\n  2 )\nb\n", "if a:\n f(1,2)\nb\n");
     check(Pass::DestroyLayout, Language::Cpp, "#define A (1)\nint x = a + +b;\n", "#define A (1)\nint x=a+ +b;\n");
 }

@@ -1,0 +1,181 @@
+//! Cosines between sparse vectors: n-gram TF-IDF, and counts of nested bigrams.
+
+use std::borrow::Borrow;
+use std::ops::Range;
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::dense::by_blocks;
+
+/// Columns are hashed into this many buckets, as in the design of the n-gram baseline.
+pub const BUCKETS: usize = 1 << 20;
+/// A matrix product does a multiply-add about 30 times faster than a posting list. A column that one row in six
+/// has is in about as many queries, so that is where they break even.
+const ROWS_PER_DENSE_HIT: usize = 6;
+const GRAM_LENGTHS: [usize; 2] = [3, 6];
+
+/// Distinct columns below [`BUCKETS`], with their values.
+pub type Sparse = Vec<(u32, f32)>;
+
+/// `1 + ln(count)` for each hash.
+pub fn damped_counts(hashes: impl IntoIterator<Item = u64>) -> Sparse {
+    let mut columns: Vec<u32> = hashes.into_iter().map(|hash| (hash >> (u64::BITS - BUCKETS.ilog2())) as u32).collect();
+    columns.sort_unstable();
+    let mut counts: Sparse =
+        columns.chunk_by(|a, b| a == b).map(|run| (run[0], 1.0 + (run.len() as f32).ln())).collect();
+    counts.shrink_to_fit();
+    counts
+}
+
+/// A text's byte 3- and 6-grams.
+pub fn grams(text: &str) -> Sparse {
+    let windows = GRAM_LENGTHS.iter().flat_map(|&length| text.as_bytes().windows(length));
+    damped_counts(windows.map(xxhash_rust::xxh3::xxh3_64))
+}
+
+pub fn normalised(mut vector: Sparse) -> Sparse {
+    let length = vector.iter().map(|(_, value)| value * value).sum::<f32>().sqrt();
+    vector.iter_mut().for_each(|(_, value)| *value /= length.max(f32::MIN_POSITIVE));
+    vector
+}
+
+fn rows_per_column(rows: &[impl Borrow<Sparse>]) -> Vec<u32> {
+    let mut counts = vec![0; BUCKETS];
+    rows.iter().flat_map(Borrow::borrow).for_each(|(column, _)| counts[*column as usize] += 1);
+    counts
+}
+
+/// Inverse document frequencies.
+pub struct Rarity(Vec<f32>);
+
+impl Rarity {
+    pub fn learn(documents: &[&Sparse]) -> Rarity {
+        let total = documents.len() as f32 + 1.0;
+        Rarity(rows_per_column(documents).into_iter().map(|count| (total / (count as f32 + 1.0)).ln() + 1.0).collect())
+    }
+
+    fn weigh_one(&self, document: &Sparse) -> Sparse {
+        normalised(document.iter().map(|&(column, value)| (column, value * self.0[column as usize])).collect())
+    }
+
+    /// TF-IDF vectors of unit length.
+    pub fn weigh(&self, documents: &[&Sparse]) -> Vec<Sparse> {
+        documents.par_iter().map(|document| self.weigh_one(document)).collect()
+    }
+
+    /// Each author's mean TF-IDF vector, at unit length.
+    pub fn centroids(&self, documents: &[&Sparse], authors: &[Range<usize>]) -> Vec<Sparse> {
+        let centroid = |sums: &mut Vec<f32>, files: &Range<usize>| {
+            let mut columns = Vec::new();
+            for (column, value) in documents[files.clone()].iter().flat_map(|document| self.weigh_one(document)) {
+                if sums[column as usize] == 0.0 {
+                    columns.push(column);
+                }
+                sums[column as usize] += value;
+            }
+            normalised(columns.into_iter().map(|column| (column, std::mem::take(&mut sums[column as usize]))).collect())
+        };
+        authors.par_iter().with_min_len(128).map_init(|| vec![0.0; BUCKETS], centroid).collect()
+    }
+}
+
+/// Rows arranged for dot products: common columns in a matrix, and the others in posting lists.
+struct Index {
+    places: Vec<Place>,
+    dense: Array2<f32>,
+    postings: Vec<(u32, f32)>,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Dense(u32),
+    Postings { start: u32, end: u32 },
+}
+
+impl Index {
+    fn new(rows: &[impl Borrow<Sparse>]) -> Index {
+        let (mut dense_columns, mut posted) = (0, 0);
+        let place = |count: u32| {
+            if count > 1 && count as usize * ROWS_PER_DENSE_HIT > rows.len() {
+                dense_columns += 1;
+                Place::Dense(dense_columns - 1)
+            } else {
+                posted += count;
+                Place::Postings { start: posted - count, end: posted - count }
+            }
+        };
+        let mut places: Vec<Place> = rows_per_column(rows).into_iter().map(place).collect();
+        let mut dense = Array2::zeros((rows.len(), dense_columns as usize));
+        let mut postings = vec![(0, 0.0); posted as usize];
+        for (row, vector) in rows.iter().enumerate() {
+            for &(column, value) in vector.borrow() {
+                match &mut places[column as usize] {
+                    Place::Dense(column) => dense[(row, *column as usize)] = value,
+                    Place::Postings { end, .. } => {
+                        postings[*end as usize] = (row as u32, value);
+                        *end += 1;
+                    }
+                }
+            }
+        }
+        Index { places, dense, postings }
+    }
+
+    fn products(&self, queries: &[impl Borrow<Sparse>]) -> Array2<f32> {
+        let mut common = Array2::zeros((queries.len(), self.dense.ncols()));
+        let mut products = Array2::zeros((queries.len(), self.dense.nrows()));
+        for (query, vector) in queries.iter().enumerate() {
+            let mut sums = products.row_mut(query);
+            for &(column, value) in vector.borrow() {
+                match self.places[column as usize] {
+                    Place::Dense(column) => common[(query, column as usize)] = value,
+                    Place::Postings { start, end } => {
+                        for &(row, other) in &self.postings[start as usize..end as usize] {
+                            sums[row as usize] += value * other;
+                        }
+                    }
+                }
+            }
+        }
+        products + common.dot(&self.dense.t())
+    }
+}
+
+/// The dot product of every query with every row.
+pub fn products(queries: &[impl Borrow<Sparse> + Sync], rows: &[impl Borrow<Sparse>]) -> Array2<f32> {
+    let index = Index::new(rows);
+    by_blocks(queries.len(), rows.len(), |block| index.products(&queries[block]))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn products_equal_plain_dot_products() {
+        let mut rng = StdRng::seed_from_u64(0);
+        // Column `n` is in one row out of `n + 1`, so some are dense and most are posted.
+        let mut vector = |_| -> Sparse {
+            (0..60).filter_map(|column| rng.random_ratio(1, column + 1).then_some((column, rng.random()))).collect()
+        };
+        let rows: Vec<Sparse> = (0..50).map(&mut vector).collect();
+        let queries: Vec<Sparse> = (0..300).map(&mut vector).collect();
+        for ((query, row), product) in products(&queries, &rows).indexed_iter() {
+            let shared = |&(column, value): &(u32, f32)| Some(value * rows[row].iter().find(|x| x.0 == column)?.1);
+            assert!((product - queries[query].iter().filter_map(shared).sum::<f32>()).abs() < 1e-4);
+        }
+    }
+
+    #[test]
+    fn a_rare_habit_outweighs_shared_boilerplate() {
+        let texts = ["import sys; qzx_count", "import sys; qzx_total", "import sys, os", "import sys, re"].map(grams);
+        let documents: Vec<&Sparse> = texts.iter().collect();
+        let rarity = Rarity::learn(&documents);
+        let scores =
+            products(&rarity.weigh(&[&grams("import sys, qzx_count")]), &rarity.centroids(&documents, &[0..2, 2..4]));
+        assert!(scores[(0, 0)] > scores[(0, 1)] && scores[(0, 0)] < 1.0, "{scores}");
+    }
+}
