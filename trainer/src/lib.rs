@@ -3,3 +3,4 @@
 pub mod corpus;
 pub mod eval;
 pub mod obfuscate;
+pub mod repositories;

@@ -21,12 +21,14 @@ struct Cli {
 enum Command {
     Convert(byline_trainer::corpus::convert::Args),
     Eval(byline_trainer::eval::Args),
+    Mine(byline_trainer::repositories::mine::Args),
 }
 
 fn run() -> Result<()> {
     match Cli::parse().command {
         Command::Convert(args) => byline_trainer::corpus::convert::run(args),
         Command::Eval(args) => byline_trainer::eval::run(args),
+        Command::Mine(args) => byline_trainer::repositories::mine::run(args),
     }
 }
 
