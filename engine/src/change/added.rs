@@ -3,9 +3,9 @@
 use tree_sitter::Point;
 
 use crate::{
-    language::Role,
+    language::{Language, Role},
     syntax::Syntax,
-    unit::{self, Unit},
+    unit::{self, Kind, Unit},
 };
 
 /// With this share of its text new, a unit is judged whole.
@@ -30,6 +30,24 @@ pub fn added_units(syntax: &Syntax, fresh: &[bool]) -> Vec<Unit> {
         }));
     }
     unit::judgeable(added, |end, start| (end + 1..start).filter(|&line| !is_fresh(line)).count() > BRIDGED_LINES)
+}
+
+/// Nearly the same units from parsing each run of fresh lines alone, at a cost that follows the size of the change
+/// and not of the file. Fragments that do not parse are dropped, so this is for learning and never for judging.
+pub fn hunk_units(language: Language, text: &str, fresh: &[bool]) -> Vec<Unit> {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let numbers: Vec<usize> = (0..fresh.len()).filter(|&line| fresh[line]).collect();
+    let mut units = Vec::new();
+    for run in numbers.chunk_by(|a, b| b - a <= BRIDGED_LINES + 1) {
+        let hunk = lines[run[0]..=run[run.len() - 1]].concat();
+        if hunk.len() >= unit::MIN_CHARACTERS
+            && let Ok(syntax) = Syntax::parse(language, hunk)
+        {
+            let sound = |unit: &Unit| unit.kind == Kind::Function || !syntax.root().has_error();
+            units.extend(unit::of_file(&syntax).into_iter().filter(sound).map(|unit| unit.lowered(run[0] as u32)));
+        }
+    }
+    units
 }
 
 fn fresh_share(unit: &Unit, is_fresh: impl Fn(u32) -> bool) -> f32 {
@@ -58,11 +76,7 @@ fn is_prose(syntax: &Syntax, block: &Unit) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        change::{Comparison, Removed},
-        language::Language,
-        unit::Kind,
-    };
+    use crate::change::{Comparison, Removed};
 
     fn body(word: &str) -> String {
         (0..8).map(|n| format!("    {word}_{n} = weigh({word}, '{word}', shelf_{n}, limit={n})\n")).collect()
@@ -76,6 +90,8 @@ mod tests {
         let comparison = Comparison::new(old, new);
         let fresh = comparison.fresh_lines(&Removed::of([&comparison]));
         let added = added_units(&Syntax::parse(Language::Python, new).unwrap(), &fresh);
+        let place = |unit: &Unit| (unit.lines(), unit.text.clone());
+        assert!(hunk_units(Language::Python, new, &fresh).iter().map(place).eq(added.iter().map(place)));
         assert_eq!(added.iter().map(|u| (u.kind, u.start_line(), u.end_line())).collect::<Vec<_>>(), expected);
     }
 

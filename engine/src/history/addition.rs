@@ -1,7 +1,5 @@
 //! What one commit added, read through the same code that `byline check` runs on a patch.
 
-use std::cmp::Reverse;
-
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -22,15 +20,13 @@ const MAX_CREATED_FILES: usize = 25;
 /// One that touches more than this is a sweep: a rename, a reformat or a migration.
 const MAX_TOUCHED_FILES: usize = 100;
 
-/// How much of a commit to read.
+/// How closely to read a commit, and how many of its units to keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Effort {
-    /// Parse at most this many files, those with the most new text first.
-    pub files: usize,
-    /// Keep at most this many units, drawn evenly.
-    pub units: usize,
-    /// Also record the lines that came and went, even in bulk commits.
-    pub deltas: bool,
+pub enum Effort {
+    /// The very units that `byline check` would judge, and the lines that came and went.
+    Exact(usize),
+    /// Enough to learn from, several times quicker. See `change::hunk_units`.
+    Quick(usize),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -64,14 +60,15 @@ impl Addition {
         let created = source.iter().filter(|edit| edit.old.is_none()).count();
         let deleted = source.iter().filter(|edit| edit.new.is_none()).count();
         let bulk = created > deleted + MAX_CREATED_FILES || source.len() > MAX_TOUCHED_FILES;
-        if bulk && !effort.deltas {
+        let exact = matches!(effort, Effort::Exact(_));
+        if bulk && !exact {
             return Ok(Self::default());
         }
         let change = Change::from_edits(blobs, &source, scope)?;
         let comparisons = change.comparisons();
         let missing = change.skipped.iter().filter(|(_, skip)| *skip == Skip::MissingObject);
         let mut addition = Self { missing: missing.map(|(path, _)| path.clone()).collect(), ..Self::default() };
-        if effort.deltas {
+        if exact {
             let files = change.files.iter().zip(&comparisons);
             addition.deltas = files.map(|(file, comparison)| Delta::new(file.language, comparison)).collect();
         }
@@ -83,27 +80,28 @@ impl Addition {
 
     fn take_units(&mut self, change: &Change, comparisons: &[Comparison], effort: Effort) {
         let removed = Removed::of(comparisons);
-        let mut grown = Vec::new();
         for (file, comparison) in change.files.iter().zip(comparisons) {
             let Some(text) = file.new.as_deref().filter(|text| !scope::generated(text)) else { continue };
             let fresh = comparison.fresh_lines(&removed);
             let (lines, bytes) = comparison.measure(&fresh);
             self.lines += lines;
             // Indentation is not in `bytes`, and can be a third of a unit.
-            if bytes >= unit::MIN_CHARACTERS * 2 / 3 {
-                grown.push((bytes, file, text, fresh));
-            }
-        }
-        grown.sort_by_key(|(bytes, ..)| Reverse(*bytes));
-        for (_, file, text, fresh) in grown.into_iter().take(effort.files) {
-            let Ok(syntax) = Syntax::parse(file.language, text) else { continue };
+            let units = match effort {
+                _ if bytes < unit::MIN_CHARACTERS * 2 / 3 => continue,
+                Effort::Quick(_) => change::hunk_units(file.language, text, &fresh),
+                Effort::Exact(_) => match Syntax::parse(file.language, text) {
+                    Ok(syntax) => change::added_units(&syntax, &fresh),
+                    Err(_) => continue,
+                },
+            };
             let added = |unit| AddedUnit { path: file.path.clone(), new_file: file.old.is_none(), unit };
-            self.units.extend(change::added_units(&syntax, &fresh).into_iter().map(added));
+            self.units.extend(units.into_iter().map(added));
         }
         // By hash, so that any first few are a fair draw.
         self.units.sort_by_cached_key(|added| xxh3_64(added.unit.text.as_bytes()));
         self.units.dedup_by(|a, b| a.unit.text == b.unit.text);
-        self.units.truncate(effort.units);
+        let (Effort::Exact(kept) | Effort::Quick(kept)) = effort;
+        self.units.truncate(kept);
     }
 }
 

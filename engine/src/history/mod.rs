@@ -156,9 +156,7 @@ impl<'a> History<'a> {
 
     /// Takes what the index has, and reads only the other commits from git.
     fn read(&self, commits: &[usize], effort: Effort) -> Result<Vec<Contribution>> {
-        let Effort { files, units, deltas } = effort;
-        let key =
-            |commit: usize| format!("{:x} {files} {units} {deltas} {}", self.scope.key(), self.commits[commit].id);
+        let key = |commit: usize| format!("{:x} {effort:?} {}", self.scope.key(), self.commits[commit].id);
         let (mut found, mut unread) = (Vec::new(), Vec::new());
         for &commit in commits {
             match self.index.get("addition", &key(commit)) {

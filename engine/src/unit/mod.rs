@@ -121,6 +121,13 @@ impl Unit {
         Some(Self { language, kind: Kind::Block, name, signature_line: origins[0].0, text, origins })
     }
 
+    /// The same unit, this many lines further down its file.
+    pub fn lowered(mut self, lines: u32) -> Self {
+        self.signature_line += lines;
+        self.origins.iter_mut().for_each(|origin| origin.0 += lines);
+        self
+    }
+
     fn join(mut self, next: Self) -> Self {
         if next.start_line() > self.end_line() + 1 {
             self.text.push('\n');

@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 /// A few units from each of many commits teach more than many from one.
-const EFFORT: Effort = Effort { files: 3, units: 5, deltas: false };
+const EFFORT: Effort = Effort::Quick(5);
 
 /// With fewer commits, an author's units are all about one piece of work.
 const MIN_COMMITS: usize = 4;
