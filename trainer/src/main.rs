@@ -22,6 +22,10 @@ enum Command {
     Convert(byline_trainer::corpus::convert::Args),
     Eval(byline_trainer::eval::Args),
     Mine(byline_trainer::repositories::mine::Args),
+    /// Train the char-CNN or FDR, and write it as ONNX
+    Train(Box<byline_trainer::train::Args>),
+    /// Time the embeddings against a dense ONNX runtime
+    Bench(byline_trainer::bench::Args),
 }
 
 fn run() -> Result<()> {
@@ -29,10 +33,16 @@ fn run() -> Result<()> {
         Command::Convert(args) => byline_trainer::corpus::convert::run(args),
         Command::Eval(args) => byline_trainer::eval::run(args),
         Command::Mine(args) => byline_trainer::repositories::mine::run(args),
+        Command::Train(args) => byline_trainer::train::run(*args),
+        Command::Bench(args) => byline_trainer::bench::run(args),
     }
 }
 
 fn main() -> ExitCode {
+    // Candle's threads for element-wise work spin while they wait, which took 40% of training on a busy machine.
+    // That work is bound by memory anyway. Matrix products and the scan use rayon's threads.
+    // SAFETY: no other thread has started.
+    unsafe { std::env::set_var("CANDLE_NUM_THREADS", "1") };
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -32,10 +32,13 @@ impl Validation {
     /// Keeps the `validation` records: whole files from `contests`, and mined units from `repositories`.
     pub fn read(contests: &[PathBuf], repositories: &[PathBuf]) -> Result<Validation> {
         let held_out = |record: &Record| record.split == Split::Validation;
-        Ok(Validation {
-            contests: Pool::new(corpus::read_where(contests, |r| held_out(r) && is_long_enough(r, MIN_CHARACTERS))?),
-            repositories: Pool::new(corpus::read_where(repositories, held_out)?),
-        })
+        Ok(Validation::new(corpus::read_where(contests, held_out)?, corpus::read_where(repositories, held_out)?))
+    }
+
+    /// From `validation` records that are already read.
+    pub fn new(mut contests: Vec<Record>, repositories: Vec<Record>) -> Validation {
+        contests.retain(|record| is_long_enough(record, MIN_CHARACTERS));
+        Validation { contests: Pool::new(contests), repositories: Pool::new(repositories) }
     }
 
     /// Figures that the data is too small for are left out.
