@@ -1,12 +1,18 @@
 //! The library behind `byline` and `byline-trainer`. `docs/architecture.md` has the map.
 
+pub mod baseline;
 pub mod change;
+pub mod finding;
 pub mod git;
 pub mod history;
+pub mod ignore_comment;
 pub mod index;
 pub mod language;
 pub mod model;
+pub mod patch;
+pub mod policy;
 pub mod progress;
+pub mod proposal;
 pub mod scope;
 pub mod settings;
 pub mod skip;

@@ -140,6 +140,15 @@ impl Repository {
 
     /// Where `HEAD` left the default branch; `HEAD` itself if there is no such branch; `None` before the first commit.
     pub fn default_base(&self) -> Result<Option<ObjectId>> {
+        let Some(head) = self.resolve("HEAD")? else { return Ok(None) };
+        match self.default_branch()? {
+            Some((_, tip)) if tip != head => Ok(self.merge_base(&head, &tip)?.or(Some(head))),
+            _ => Ok(Some(head)),
+        }
+    }
+
+    /// The short name and the tip of the branch that work is merged into.
+    pub fn default_branch(&self) -> Result<Option<(String, ObjectId)>> {
         const BRANCHES: [&str; 7] = [
             "refs/remotes/upstream/HEAD",
             "refs/remotes/origin/HEAD",
@@ -149,14 +158,11 @@ impl Repository {
             "refs/heads/master",
             "refs/heads/trunk",
         ];
-        let Some(head) = self.resolve("HEAD")? else { return Ok(None) };
         let listing = self.run(&[&["for-each-ref", "--format=%(refname) %(objectname)"], &BRANCHES[..]].concat())?;
         let listing = String::from_utf8_lossy(&listing);
         let tip = |branch: &str| listing.lines().find_map(|l| ObjectId::parse(l.strip_prefix(branch)?.trim()));
-        match BRANCHES.into_iter().find_map(tip) {
-            Some(tip) if tip != head => Ok(self.merge_base(&head, &tip)?.or(Some(head))),
-            _ => Ok(Some(head)),
-        }
+        let named = |branch: &str| Some((branch.splitn(3, '/').last()?.to_owned(), tip(branch)?));
+        Ok(BRANCHES.into_iter().find_map(named))
     }
 
     /// The commits at which a shallow clone's history is cut off.

@@ -1,0 +1,109 @@
+use rand::{Rng, SeedableRng, rngs::StdRng};
+
+use super::*;
+
+const BEFORE: &str = "a = 1\n\nb = 2\nc = 3\n";
+const AFTER: &str = "a = 1\n\nb = 20\nc = 3\n";
+const HUNK: &str = "@@ -1,4 +1,4 @@\n a = 1\n \n-b = 2\n+b = 20\n c = 3\n";
+const GIT_HEADER: &str = "diff --git a/src/x.py b/src/x.py\nindex 1..2 100644\n--- a/src/x.py\n+++ b/src/x.py\n";
+
+/// Applies a patch of one file to a project that holds `src/x.py`.
+fn applied(patch: impl AsRef<[u8]>, before: &str) -> Result<(String, String)> {
+    let patches = read(patch.as_ref())?;
+    let file = &patches[0].files[0];
+    let target = file.target(|path| path == "src/x.py")?;
+    Ok((target.to.unwrap(), file.apply(if target.from.is_some() { before } else { "" })?))
+}
+
+#[track_caller]
+fn refused(patch: &str, cause: &str) {
+    let message = format!("{:#}", applied(patch, BEFORE).unwrap_err());
+    assert!(message.contains(cause), "{message}");
+}
+
+#[test]
+fn every_way_of_naming_and_saving_gives_the_same_file() {
+    let clean = format!("{GIT_HEADER}{HUNK}");
+    let headers = [
+        "diff --git src/x.py src/x.py\n--- src/x.py\n+++ src/x.py\n",
+        "diff --git i/src/x.py w/src/x.py\n--- i/src/x.py\n+++ w/src/x.py\n",
+        "--- src/x.py.orig\t2020-01-01 00:00:00\n+++ src/x.py\t2020-01-02 00:00:00\n",
+        "--- src/x.py\n+++ /tmp/edited.py\n",
+        "Only in new: y\ndiff -ru old/src/x.py new/src/x.py\n--- old/src/x.py\n+++ new/src/x.py\n",
+        "--- .\\src\\x.py\n+++ .\\src\\x.py\n",
+    ];
+    let mut saved: Vec<Vec<u8>> = headers.iter().map(|header| format!("{header}{HUNK}").into()).collect();
+    saved.push(clean.replace('\n', "\r\n").into());
+    saved.push(clean.replace(" \n", "\n").into());
+    saved.push(format!("\u{feff}{}", clean.trim_end()).into());
+    saved.push(format!("{clean}\\ No newline at end of file\n").into());
+    saved.push(format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect());
+    for patch in saved {
+        let shown = String::from_utf8_lossy(&patch).into_owned();
+        assert_eq!(applied(patch, BEFORE).expect(&shown), ("src/x.py".into(), AFTER.into()), "{shown}");
+    }
+}
+
+#[test]
+fn new_files_lose_their_prefix() {
+    for header in ["--- /dev/null\n+++ b/src/y.py\n", "--- old/src/y.py\t1970-01-01\n+++ new/src/y.py\n"] {
+        let patch = format!("{header}@@ -0,0 +1 @@\n+y = 1\rz = 2\r\n");
+        assert_eq!(applied(patch, "").unwrap(), ("src/y.py".into(), "y = 1\nz = 2\n".into()));
+    }
+}
+
+#[test]
+fn a_hunk_is_found_where_its_lines_have_moved_to() {
+    let (_, after) = applied(format!("{GIT_HEADER}{HUNK}"), &format!("import os\n{BEFORE}")).unwrap();
+    assert_eq!(after, format!("import os\n{AFTER}"));
+}
+
+#[test]
+fn faults_are_named() {
+    refused(" \n", "empty");
+    refused("Dear maintainer,\n", "no unified diff");
+    refused(HUNK, "the hunk at line 1 has no header");
+    refused(&format!("{GIT_HEADER}{}", HUNK.replace("-b = 2", "-b = 9")), "hunk 1 (@@ -1,4 +1,4 @@) does not apply");
+    refused(&format!("{GIT_HEADER}{}", &HUNK[..30]), "line 1, \"diff --git a/src/x.py b/src/x.py\": it is damaged");
+    refused(&format!("{GIT_HEADER}{HUNK}stray\n@@ -9,0 +10 @@\n+d = 4\n"), "before hunk 2");
+    refused(&format!("{GIT_HEADER}{HUNK}+d = 4\n"), "hunk 1 adds more lines");
+    refused(&format!("{GIT_HEADER}@@ -2,2 +2,3 @@\n \n b = 2\n+c = 3\n"), "does not apply");
+    refused(&format!("{}{HUNK}", GIT_HEADER.replace("x.py", "y.py")), "src/y.py: the patch changes it, but");
+    refused("--- /dev/null\n+++ b/../y.py\n@@ -0,0 +1 @@\n+y = 1\n", "outside the project");
+    refused("--- /dev/null\n+++ b/src/x.py\n@@ -0,0 +1 @@\n+y = 1\n", "already there");
+}
+
+#[test]
+fn a_series_gives_each_commit_its_author() {
+    let mail = |from: &str, subject: &str| {
+        let id = "1".repeat(40);
+        format!(
+            "From {id} Mon Sep 17 00:00:00 2001\nFrom: {from}\nSubject: {subject}\n\n---\n{GIT_HEADER}{HUNK}-- \n2.47\n"
+        )
+    };
+    let series = mail("=?UTF-8?q?Author=20=C3=89?= <e@example.invalid>", "[PATCH 1/2] Raise\n b")
+        + &mail("\"Author B.\" <b@example.invalid>", "[PATCH 2/2] Again");
+    let headers = read(series.as_bytes()).unwrap().into_iter().map(|patch| patch.commit.unwrap());
+    let described: Vec<_> = headers.map(|h| format!("{}|{}|{}", h.author.name, h.author.email, h.subject)).collect();
+    assert_eq!(described, ["Author É|e@example.invalid|Raise b", "Author B.|b@example.invalid|Again"]);
+}
+
+#[test]
+fn any_diff_applies_and_no_damage_panics() {
+    let mut rng = StdRng::seed_from_u64(7);
+    let lines = ["\n", "x = 1\n", "y = 2\n", "-- z\n", "++ z\n", "- \n", "    return é\n", "@@ -1 +1 @@\n"];
+    for _ in 0..500 {
+        let mut text = || (0..rng.random_range(1..25)).map(|_| lines[rng.random_range(0..lines.len())]).collect();
+        let (before, after): (String, String) = (text(), text());
+        let mut options = diffy::DiffOptions::new();
+        options.set_context_len(rng.random_range(0..4)).set_original_filename("a/src/x.py");
+        let diff = options.set_modified_filename("b/src/x.py").create_patch(&before, &after).to_string();
+        let mut patch = format!("diff --git a/src/x.py b/src/x.py\n{diff}").into_bytes();
+        assert_eq!(applied(&patch, &before).expect(&diff).1, after, "{diff}");
+        let at = rng.random_range(0..patch.len());
+        patch[at] = b"\n-+@ 9,\xff"[rng.random_range(0..8)];
+        if let Ok((_, damaged)) = applied(&patch, &before) {
+            assert!(damaged.is_empty() || damaged.ends_with('\n'));
+        }
+    }
+}

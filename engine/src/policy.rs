@@ -1,0 +1,104 @@
+//! Which findings a repository wants to see: rule severities, ignore comments and the baseline.
+
+use serde::Serialize;
+
+use crate::{
+    baseline::Baseline,
+    finding::Finding,
+    ignore_comment::{self, IgnoreComment},
+    language::Language,
+    settings::{Settings, Severity},
+    skip::Skip,
+    syntax::Syntax,
+};
+
+#[derive(Clone, Copy)]
+pub struct Policy<'a> {
+    pub settings: &'a Settings,
+    pub baseline: &'a Baseline,
+}
+
+/// Why a finding is not shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SetAside {
+    RuleOff,
+    IgnoreComment,
+    Baseline,
+}
+
+/// A file's ignore comments, by whether its base has them too.
+#[derive(Default)]
+pub struct Comments {
+    pub kept: Vec<IgnoreComment>,
+    pub added: Vec<IgnoreComment>,
+}
+
+/// Comments and baselines name rules by their codes.
+impl std::str::FromStr for Rule {
+    type Err = anyhow::Error;
+
+    fn from_str(code: &str) -> anyhow::Result<Self> {
+        let found = Self::ALL.into_iter().find(|rule| rule.code() == code);
+        found
+            .ok_or_else(|| anyhow::anyhow!("{code:?} is not a rule: expected {}", Self::ALL.map(Self::code).join(", ")))
+    }
+}
+
+impl Policy<'_> {
+    /// `comments` are those that count in the finding's file.
+    pub fn sets_aside(&self, finding: &Finding, comments: &[IgnoreComment]) -> Option<SetAside> {
+        if self.settings.severity(finding.rule) == Severity::Off {
+            Some(SetAside::RuleOff)
+        } else if comments.iter().any(|comment| comment.covers(finding)) {
+            Some(SetAside::IgnoreComment)
+        } else {
+            self.baseline.contains(finding).then_some(SetAside::Baseline)
+        }
+    }
+
+    /// Keeps the findings to show in a file that the user is free to edit.
+    pub fn retain(&self, findings: &mut Vec<Finding>, syntax: &Syntax) {
+        if !findings.is_empty() {
+            let comments = ignore_comment::of(syntax);
+            findings.retain(|finding| self.sets_aside(finding, &comments).is_none());
+        }
+    }
+}
+
+impl Comments {
+    pub fn of(language: Language, old: &str, new: &str) -> Result<Self, Skip> {
+        let find = |text| match ignore_comment::may_be_in(text) {
+            true => Syntax::parse(language, text).map(|syntax| ignore_comment::of(&syntax)),
+            false => Ok(Vec::new()),
+        };
+        let (mut comments, mut unclaimed) = (Self::default(), find(old)?);
+        for comment in find(new)? {
+            match unclaimed.iter().position(|old| comment.continues(old)) {
+                Some(at) => {
+                    unclaimed.swap_remove(at);
+                    comments.kept.push(comment);
+                }
+                None => comments.added.push(comment),
+            }
+        }
+        Ok(comments)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_is_kept_only_over_the_same_function() {
+        let (comment, f, g) = ("# byline: ignore\n", "def f():\n    pass\n", "def g():\n    pass\n");
+        let counts = |new: &[&str]| {
+            let comments = Comments::of(Language::Python, &[comment, f].concat(), &new.concat()).unwrap();
+            (comments.kept.len(), comments.added.len())
+        };
+        assert_eq!(counts(&[g, comment, f]), (1, 0));
+        assert_eq!(counts(&[comment, g, f]), (0, 1));
+        assert_eq!(counts(&[comment, f, comment, f]), (1, 1));
+    }
+}

@@ -1,0 +1,106 @@
+//! What a reviewer has, as a `Change` with the base that it is judged against.
+
+mod base;
+mod credit;
+mod series;
+mod work_tree;
+
+use anyhow::{Result, bail};
+
+use crate::{
+    baseline::{self, Baseline},
+    change::Change,
+    git::{Commit, ObjectId, Repository},
+    patch::Patch,
+    scope::Scope,
+    settings,
+    snapshot::Files,
+};
+
+/// Commits listed for one review. A longer range is an import, and its diff is still judged whole.
+const MAX_COMMITS: usize = 1_000;
+
+pub enum Request<'a> {
+    /// The files on disk, untracked ones too. By default, against the merge base with the default branch.
+    WorkTree { base: Option<&'a str> },
+    /// By default, against `HEAD`.
+    Staged { base: Option<&'a str> },
+    /// `A..B`, `A...B`, `B^!` for one commit, or `B` for `HEAD..B`.
+    Range(&'a str),
+    /// By default, applied to `HEAD`.
+    Patch { name: &'a str, patches: &'a [Patch], base: Option<&'a str> },
+}
+
+pub struct Proposal {
+    /// What is under review, in words.
+    pub title: String,
+    /// The commit that the profile is learnt from.
+    pub base: ObjectId,
+    pub scope: Scope,
+    pub baseline: Baseline,
+    /// The change is someone else's, so it has no say in its own review.
+    pub guarded: bool,
+    pub change: Change,
+    /// The repository's commits that make up the change, newest first.
+    pub commits: Vec<Commit>,
+    /// The commits that a patch file says it holds, oldest first, each with what it changes.
+    pub mailed: Vec<(Commit, Change)>,
+    pub notes: Vec<String>,
+}
+
+impl Proposal {
+    pub fn new(repository: &Repository, request: &Request) -> Result<Self> {
+        let on_disk = matches!(request, Request::WorkTree { .. } | Request::Staged { .. });
+        if on_disk && repository.is_bare() {
+            bail!("this repository has no work tree: name the commits with --range A..B");
+        }
+        let ends = base::find(repository, request)?;
+        let base_files = Files::of_commit(repository, &ends.base)?;
+        let work_files = if on_disk { Some(Files::of_work_tree(repository)?) } else { None };
+        let (scope, baseline) = match (&ends.authority, &work_files) {
+            (Some(commit), _) if *commit != ends.base => steering(&Files::of_commit(repository, commit)?)?,
+            (None, Some(work_files)) => steering(work_files)?,
+            _ => steering(&base_files)?,
+        };
+
+        let mut mailed = Vec::new();
+        let (change, touched) = match (request, &work_files) {
+            (Request::Patch { name, patches, .. }, _) => {
+                let applied = series::apply(patches, &base_files, &scope).map_err(|error| {
+                    let hint = "name the commit that it was made against with --base";
+                    anyhow::anyhow!("{name} does not apply to {}: {error:#}\n{hint}", ends.base_name)
+                })?;
+                mailed = applied.commits;
+                (applied.change, applied.touched)
+            }
+            (Request::WorkTree { .. }, Some(files)) => work_tree::on_disk(repository, &base_files, files, &scope)?,
+            _ => {
+                let edits = match request {
+                    Request::Staged { .. } => work_tree::staged(repository, &base_files)?,
+                    _ => repository.edits_between(&ends.base, &ends.head)?,
+                };
+                let change = Change::from_edits(&repository.blobs(), &edits, &scope)?;
+                (change, edits.into_iter().map(|edit| edit.path).collect())
+            }
+        };
+
+        let guarded = ends.authority.is_some();
+        let note = |path| format!("The change edits {path}. This review used the base's version.");
+        let mut commits = Vec::new();
+        if ends.head != ends.base {
+            commits = repository.log(&[&format!("{}..{}", ends.base, ends.head)], MAX_COMMITS)?;
+        }
+        let notes = touched.iter().filter(|path| guarded && steers(path)).map(note).collect();
+        let title = format!("{} against {}", ends.head_name, ends.base_name);
+        Ok(Self { title, base: ends.base, scope, baseline, guarded, change, commits, mailed, notes })
+    }
+}
+
+fn steering(files: &Files) -> Result<(Scope, Baseline)> {
+    Ok((files.scope()?, Baseline::of(files)?))
+}
+
+/// Whether a file has a say in how reviews are made.
+fn steers(path: &str) -> bool {
+    [settings::FILE_NAME, baseline::FILE_NAME].contains(&path) || path.rsplit('/').next() == Some(".gitattributes")
+}
