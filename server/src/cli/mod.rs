@@ -1,11 +1,15 @@
 //! The command line: one module for each subcommand, with its `Args` and its `run`.
 
 mod completions;
+mod embed;
 mod manual;
+pub mod output;
+mod schema;
 
-use std::path::PathBuf;
+use std::{io::Write, path::PathBuf, sync::Arc};
 
 use anyhow::Result;
+use byline_engine::model::Models;
 use clap::{Parser, Subcommand};
 
 use crate::exit::{self, Exit};
@@ -35,11 +39,26 @@ pub struct Global {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print each file's raw embeddings, as JSON Lines
+    Embed(embed::Args),
+    /// Print the JSON Schema of byline.toml
+    Schema,
     /// Print a completion script for a shell
     Completions(completions::Args),
     /// Write the man pages to a folder
     #[command(hide = true)]
     Manual(manual::Args),
+}
+
+impl Global {
+    pub fn models(&self) -> Result<Arc<Models>> {
+        self.model.as_deref().map_or_else(Models::shipped, Models::load).map(Arc::new)
+    }
+}
+
+/// Writes to standard output, with colour codes only where they are wanted.
+pub fn print(text: &str) -> Result<()> {
+    Ok(anstream::stdout().lock().write_all(text.as_bytes())?)
 }
 
 impl CommandLine {
@@ -51,6 +70,8 @@ impl CommandLine {
             clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
         }
         match self.command {
+            Command::Embed(args) => embed::run(args, global),
+            Command::Schema => schema::run(),
             Command::Completions(args) => completions::run(args),
             Command::Manual(args) => manual::run(args),
         }

@@ -4,10 +4,14 @@ use std::io::Write;
 
 use anstyle::Style;
 
-use super::style::{ERROR, paint, visible};
+use super::style::{ERROR, NOTE, paint, visible};
 
 pub fn error(text: &str) {
     labelled(ERROR, "error", text);
+}
+
+pub fn note(text: &str) {
+    labelled(NOTE, "note", text);
 }
 
 fn labelled(style: Style, label: &str, text: &str) {
