@@ -59,6 +59,7 @@ pub enum Declared {
 /// A table resolved against its grammar's numeric ids, which are far quicker to compare than names.
 pub struct Grammar {
     pub parser: tree_sitter::Language,
+    kinds: Vec<String>,
     roles: Vec<Role>,
     declarations: Vec<Vec<(Option<u16>, Declared)>>,
 }
@@ -100,7 +101,7 @@ impl FromStr for Language {
 impl Grammar {
     fn new(table: &Table) -> Self {
         let parser = (table.grammar)();
-        let (mut roles, mut declarations) = (Vec::new(), Vec::new());
+        let (mut kinds, mut roles, mut declarations) = (Vec::new(), Vec::new(), Vec::new());
         for id in 0..parser.node_kind_count() as u16 {
             let kind = parser.node_kind_for_id(id).filter(|_| parser.node_kind_is_named(id)).unwrap_or_default();
             roles.push(table.roles.iter().find(|(_, kinds)| kinds.contains(&kind)).map_or(Role::Other, |row| row.0));
@@ -111,8 +112,13 @@ impl Grammar {
                 }
             }
             declarations.push(fields);
+            kinds.push(kind.to_owned());
         }
-        Self { parser, roles, declarations }
+        Self { parser, kinds, roles, declarations }
+    }
+
+    pub fn kind(&self, id: u16) -> &str {
+        self.kinds.get(usize::from(id)).map_or("", String::as_str)
     }
 
     pub fn role(&self, node: tree_sitter::Node) -> Role {
