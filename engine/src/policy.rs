@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     baseline::Baseline,
-    finding::Finding,
+    finding::{Finding, Rule},
     ignore_comment::{self, IgnoreComment},
     language::Language,
     settings::{Settings, Severity},
