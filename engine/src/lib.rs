@@ -1,8 +1,10 @@
 //! The library behind `byline` and `byline-trainer`. `docs/architecture.md` has the map.
 
+pub mod authors;
 pub mod baseline;
 pub mod change;
 pub mod finding;
+pub mod fusion;
 pub mod git;
 pub mod history;
 pub mod ignore_comment;
@@ -12,8 +14,11 @@ pub mod memo;
 pub mod model;
 pub mod patch;
 pub mod policy;
+pub mod profile;
 pub mod progress;
+pub mod project;
 pub mod proposal;
+pub mod review;
 pub mod scope;
 pub mod settings;
 pub mod skip;

@@ -117,15 +117,8 @@ impl<'a> History<'a> {
     }
 
     /// Reads credited commits from place `from` on, passing over authors who have their share.
-    /// `held` is how many units each author has already.
-    pub fn by_author(
-        &self,
-        from: usize,
-        mut held: Vec<usize>,
-        budget: Budget,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Contribution>> {
-        held.resize(self.people.all().len(), 0);
+    pub fn by_author(&self, from: usize, budget: Budget, progress: &dyn Progress) -> Result<Vec<Contribution>> {
+        let mut held = vec![0; self.people.all().len()];
         let mut commit_counts = vec![0; held.len()];
         self.credits.iter().flatten().for_each(|author| commit_counts[author.0 as usize] += 1);
         let author = |commit: usize| self.credits[commit].map(|author| author.0 as usize);

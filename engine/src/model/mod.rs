@@ -26,7 +26,7 @@ pub use char_cnn::{CharCnn, DenseCharCnn, MAX_CHARACTERS, characters};
 pub use embedding::Embedding;
 pub use fdr::{Fdr, Layers, Vocabulary, weigh};
 
-use crate::syntax::Syntax;
+use crate::{fusion::Fusion, syntax::Syntax};
 
 /// The char-CNN's file in a model folder.
 pub const CHAR_CNN_FILE: &str = "char-cnn.onnx";
@@ -40,12 +40,17 @@ static SHIPPED_FDR: &[u8] = include_bytes!("../../../models/fdr.onnx");
 pub struct Models {
     char_cnn: CharCnn,
     fdr: Fdr,
+    fusion: Fusion,
 }
 
 impl Models {
     /// The networks compiled into the binary. The costly part of loading waits for the first embedding.
     pub fn shipped() -> Result<Models> {
-        Ok(Models { char_cnn: CharCnn::decode(SHIPPED_CHAR_CNN.into())?, fdr: Fdr::decode(SHIPPED_FDR.into())? })
+        Ok(Models {
+            char_cnn: CharCnn::decode(SHIPPED_CHAR_CNN.into())?,
+            fdr: Fdr::decode(SHIPPED_FDR.into())?,
+            fusion: Fusion::shipped()?,
+        })
     }
 
     /// The networks in a folder that `byline-trainer train` wrote. If it holds just one, the other is the shipped one.
@@ -64,6 +69,7 @@ impl Models {
                 CharCnn::decode(SHIPPED_CHAR_CNN.into())?
             },
             fdr: if fdr.exists() { Fdr::load(&fdr)? } else { Fdr::decode(SHIPPED_FDR.into())? },
+            fusion: Fusion::load(dir)?,
         })
     }
 
@@ -74,6 +80,10 @@ impl Models {
 
     pub fn char_cnn(&self) -> &CharCnn {
         &self.char_cnn
+    }
+
+    pub fn fusion(&self) -> &Fusion {
+        &self.fusion
     }
 
     pub fn fdr(&self) -> &Fdr {

@@ -76,7 +76,7 @@ fn mine(listed: &Listed, reserved: &Reserved, args: &Args) -> Result<Vec<Record>
         Budget { effort: EFFORT, units_per_author: args.units_per_author, units: args.units, min_commits: MIN_COMMITS };
     let split = if listed.role == Role::Validation { Split::Validation } else { Split::Train };
     let mut records = Vec::new();
-    for contribution in history.by_author(0, Vec::new(), budget, &Silent)?.into_iter().rev() {
+    for contribution in history.by_author(0, budget, &Silent)?.into_iter().rev() {
         let author = history.credits[contribution.commit].expect("only credited commits are read");
         for added in contribution.addition.units.into_iter().filter(|added| listed.covers(added.unit.language)) {
             records.push(Record {

@@ -1,0 +1,157 @@
+//! The people behind a repository, with how much is known of each.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    history::{
+        Contribution, History,
+        identity::{AuthorId, People},
+    },
+    view::{
+        Views,
+        habits::{Habits, Totals},
+    },
+};
+
+/// An author is established with this many units, from at least this many commits.
+const ESTABLISHED_UNITS: usize = 15;
+const ESTABLISHED_COMMITS: usize = 2;
+
+/// A habit is someone's own if they take it this many times as often as the others, and often enough to tell.
+const HABIT_RATIO: f32 = 2.0;
+const HABIT_MIN_USES: u32 = 8;
+const HABITS_SHOWN: usize = 3;
+
+/// Commits ago at which activity counts for about a third as much: this week's, this season's, and all told.
+pub const HORIZONS: [f32; 3] = [20.0, 200.0, 4_000.0];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Roster {
+    pub people: People,
+    /// By `AuthorId`.
+    records: Vec<Record>,
+    /// Who is credited with each commit, newest first.
+    credits: Vec<Option<AuthorId>>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Record {
+    commits: usize,
+    last_commit: i64,
+    lines: usize,
+    units: usize,
+    commits_with_units: usize,
+    habits: Habits,
+}
+
+/// One row of `byline authors`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Author {
+    pub name: String,
+    /// Learnt from. A prolific author's are only their newest.
+    pub units: usize,
+    pub established: bool,
+    pub commits: usize,
+    /// Newly written in the commits that were read.
+    pub lines: usize,
+    /// In seconds since 1970.
+    pub last_commit: i64,
+    /// What sets them apart from the others here.
+    pub habits: Vec<String>,
+}
+
+impl Roster {
+    /// `units` gives each learnt unit's commit, in order, and its views.
+    pub fn new<'a>(
+        history: &History,
+        contributions: &[Contribution],
+        units: impl Iterator<Item = (usize, &'a Views)>,
+    ) -> Self {
+        let mut records = vec![Record::default(); history.people.all().len()];
+        let author = |commit: usize| history.credits[commit].map(|author| author.0 as usize);
+        for (at, commit) in history.commits.iter().enumerate() {
+            if let Some(record) = author(at).map(|author| &mut records[author]) {
+                record.commits += 1;
+                record.last_commit = record.last_commit.max(commit.time);
+            }
+        }
+        for contribution in contributions {
+            author(contribution.commit).into_iter().for_each(|a| records[a].lines += contribution.addition.lines);
+        }
+        let (mut totals, mut last) = (vec![Totals::default(); records.len()], None);
+        for (commit, views) in units {
+            let Some(author) = author(commit) else { continue };
+            records[author].units += 1;
+            records[author].commits_with_units += usize::from(last.replace(commit) != Some(commit));
+            totals[author].add(&views.habits);
+        }
+        records.iter_mut().zip(totals).for_each(|(record, totals)| record.habits = totals.habits());
+        Self { people: history.people.clone(), records, credits: history.credits.clone() }
+    }
+
+    pub fn name(&self, author: AuthorId) -> &str {
+        &self.people.person(author).name
+    }
+
+    pub fn is_established(&self, author: AuthorId) -> bool {
+        let record = &self.records[author.0 as usize];
+        record.units >= ESTABLISHED_UNITS && record.commits_with_units >= ESTABLISHED_COMMITS
+    }
+
+    /// Everyone credited with source code, those with the most units first.
+    pub fn authors(&self) -> Vec<Author> {
+        let everyone: Totals = self.records.iter().map(|record| &record.habits).collect();
+        let describe = |(id, record): (AuthorId, &Record)| Author {
+            name: self.name(id).into(),
+            units: record.units,
+            established: self.is_established(id),
+            commits: record.commits,
+            lines: record.lines,
+            last_commit: record.last_commit,
+            habits: if self.is_established(id) { own_habits(&record.habits, everyone.clone()) } else { Vec::new() },
+        };
+        let credited = (0..).map(AuthorId).zip(&self.records).filter(|(_, record)| record.lines > 0);
+        let mut authors: Vec<Author> = credited.map(describe).collect();
+        authors.sort_by_key(|author| std::cmp::Reverse((author.units, author.lines)));
+        authors
+    }
+
+    /// Each person's share of the commits at each horizon, as it stood before the newest `undone` commits.
+    pub(super) fn activity(&self, undone: usize) -> Vec<[f32; HORIZONS.len()]> {
+        let mut activity = vec![[0.0; HORIZONS.len()]; self.records.len()];
+        for (at, horizon) in HORIZONS.into_iter().enumerate() {
+            let (mut weight, mut total) = (1.0, 0.0);
+            for author in self.credits.iter().skip(undone).flatten().take(5 * horizon as usize) {
+                activity[author.0 as usize][at] += weight;
+                total += weight;
+                weight *= 1.0 - 1.0 / horizon;
+            }
+            activity.iter_mut().for_each(|shares| shares[at] /= f32::max(total, 1.0));
+        }
+        activity
+    }
+}
+
+fn own_habits(habits: &Habits, mut others: Totals) -> Vec<String> {
+    others.subtract(habits);
+    let telling = habits.against(&others).filter(|c| {
+        c.here >= HABIT_MIN_USES
+            && c.chances_there >= HABIT_MIN_USES
+            && c.share_here() >= HABIT_RATIO * c.share_there()
+            && !c.form.label().is_empty()
+    });
+    let mut telling: Vec<_> = telling.collect();
+    telling.sort_by(|a, b| b.surprise().total_cmp(&a.surprise()));
+    let percent = |part: u32, whole: u32| 100.0 * part as f32 / whole as f32;
+    let shown = telling.iter().take(HABITS_SHOWN);
+    shown
+        .map(|c| {
+            format!(
+                "{} ({:.0}%; others {:.0}%)",
+                c.form.label(),
+                percent(c.here, c.chances_here),
+                percent(c.there, c.chances_there)
+            )
+        })
+        .collect()
+}

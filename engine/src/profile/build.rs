@@ -1,0 +1,66 @@
+//! Builds a profile from its parts: the tree first, then the history.
+
+use anyhow::Result;
+
+use super::{
+    Depth, House, Profile,
+    evidence::{Evidence, Style},
+};
+use crate::{
+    authors::Roster,
+    git::{Commit, ObjectId, Repository},
+    index::Index,
+    model::Models,
+    progress::Progress,
+    scope::Scope,
+    snapshot::Files,
+    unit::Unit,
+    view::Views,
+};
+
+pub struct Builder<'a> {
+    pub files: &'a Files<'a>,
+    /// The commit that `files` are of, if any.
+    pub base: Option<(&'a Repository, &'a ObjectId)>,
+    pub scope: &'a Scope,
+    pub index: &'a Index,
+    pub models: &'a Models,
+    pub progress: &'a dyn Progress,
+    /// Sees every calibration unit as it is scored. The fusion is learnt from these.
+    pub observer: &'a (dyn Fn(Trial) + Sync),
+}
+
+/// One of the repository's own units, with a style that has not seen it.
+pub struct Trial<'a> {
+    pub style: &'a Style<'a>,
+    pub house: &'a House,
+    pub path: &'a str,
+    pub unit: &'a Unit,
+    pub views: &'a Views,
+    pub evidence: &'a Evidence,
+    /// `None` for a held-out file.
+    pub past: Option<Past<'a>>,
+}
+
+pub struct Past<'a> {
+    pub commit: &'a Commit,
+    pub roster: &'a Roster,
+    /// The unit's row in the house's lineup.
+    pub row: usize,
+    /// How many of the newest commits the style has been taken back by.
+    pub undone: usize,
+}
+
+impl Builder<'_> {
+    /// An `earlier` profile of the same repository and scope saves counting the files that the two share.
+    pub fn build(&self, depth: Depth, earlier: Option<&Profile>) -> Result<Profile> {
+        let mut profile = Profile { base: self.base.map(|(_, id)| id.clone()), depth, ..Profile::default() };
+        self.learn_tree(&mut profile, earlier)?;
+        if let (Depth::History, Some((repository, tip))) = (depth, self.base) {
+            self.learn_past(&mut profile, repository, tip)?;
+        }
+        profile.missing.sort();
+        profile.missing.dedup();
+        Ok(profile)
+    }
+}
