@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::{git::ObjectId, skip::Skip, unit::Position};
+use crate::{gallery::Written, git::ObjectId, skip::Skip, unit::Position};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -110,6 +110,18 @@ pub struct Source {
     pub revision: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<Written>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub older: Option<Older>,
+}
+
+/// Which of two copies was committed first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Older {
+    Source,
+    Here,
 }
 
 /// Identifies a finding by its rule and its code without white space, so it survives moved lines and reformatting.

@@ -3,8 +3,11 @@
 pub mod authors;
 pub mod baseline;
 pub mod change;
+pub mod compare;
+pub mod copy;
 pub mod finding;
 pub mod fusion;
+pub mod gallery;
 pub mod git;
 pub mod history;
 pub mod ignore_comment;
@@ -28,3 +31,4 @@ pub mod text;
 pub mod token;
 pub mod unit;
 pub mod view;
+pub mod voice;

@@ -1,6 +1,6 @@
 //! A syntax tree's leaves, classed alike for every language.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use crate::{
     language::{Declared, Role},
@@ -37,8 +37,13 @@ impl Token<'_> {
 
 /// In source order. C++'s conditional directives are hidden from the parser, so they lie between tokens.
 pub fn tokens(syntax: &Syntax) -> Vec<Token<'_>> {
+    tokens_on(syntax, 1..=u32::MAX)
+}
+
+/// Those that touch some lines, counted from 1. The rest of the tree is not walked.
+pub fn tokens_on(syntax: &Syntax, lines: RangeInclusive<u32>) -> Vec<Token<'_>> {
     let grammar = syntax.language().grammar();
-    let mut tokens = Vec::with_capacity(syntax.text().len() / 5);
+    let mut tokens = Vec::new();
     let mut parents = vec![0];
     syntax.walk(|step| {
         let Step::Enter(cursor) = step else {
@@ -47,6 +52,9 @@ pub fn tokens(syntax: &Syntax) -> Vec<Token<'_>> {
         };
         let (node, parent) = (cursor.node(), parents[parents.len() - 1]);
         parents.push(node.kind_id());
+        if node.start_position().row as u32 >= *lines.end() || (node.end_position().row as u32 + 1) < *lines.start() {
+            return false;
+        }
         let text = syntax.text().get(node.byte_range()).unwrap_or_default();
         let class = match grammar.role(node) {
             Role::Comment => Class::Comment,

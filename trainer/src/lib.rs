@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod corpus;
 pub mod eval;
+pub mod galleries;
 pub mod obfuscate;
 pub mod repositories;
 pub mod train;

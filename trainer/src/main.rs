@@ -26,6 +26,7 @@ enum Command {
     Train(Box<byline_trainer::train::Args>),
     /// Time the embeddings against a dense ONNX runtime
     Bench(byline_trainer::bench::Args),
+    Galleries(byline_trainer::galleries::Args),
 }
 
 fn run() -> Result<()> {
@@ -35,6 +36,7 @@ fn run() -> Result<()> {
         Command::Mine(args) => byline_trainer::repositories::mine::run(args),
         Command::Train(args) => byline_trainer::train::run(*args),
         Command::Bench(args) => byline_trainer::bench::run(args),
+        Command::Galleries(args) => byline_trainer::galleries::run(args),
     }
 }
 

@@ -16,6 +16,12 @@ const BRIDGED_LINES: usize = 2;
 
 /// New or rewritten units, and long blocks added inside the others. `fresh` is from `Comparison::fresh_lines`.
 pub fn added_units(syntax: &Syntax, fresh: &[bool]) -> Vec<Unit> {
+    let old_lines = |end: u32, start: u32| (end..start - 1).filter(|&at| fresh.get(at as usize) != Some(&true)).count();
+    unit::judgeable(added_pieces(syntax, fresh), |end, start| old_lines(end, start) > BRIDGED_LINES)
+}
+
+/// The same, before those too short to judge are joined or dropped.
+pub fn added_pieces(syntax: &Syntax, fresh: &[bool]) -> Vec<Unit> {
     let is_fresh = |line: u32| fresh.get(line as usize - 1).is_some_and(|&fresh| fresh);
     let mut added = Vec::new();
     for unit in unit::units_where(syntax, |mut lines| lines.any(is_fresh)) {
@@ -29,7 +35,7 @@ pub fn added_units(syntax: &Syntax, fresh: &[bool]) -> Vec<Unit> {
             block.is_long_enough() && fresh_share(block, is_fresh) >= REWRITTEN_SHARE && !is_prose(syntax, block)
         }));
     }
-    unit::judgeable(added, |end, start| (end + 1..start).filter(|&line| !is_fresh(line)).count() > BRIDGED_LINES)
+    added
 }
 
 /// Nearly the same units from parsing each run of fresh lines alone, at a cost that follows the size of the change

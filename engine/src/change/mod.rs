@@ -7,7 +7,7 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 pub use self::{
-    added::{added_units, hunk_units},
+    added::{added_pieces, added_units, hunk_units},
     lines::{Comparison, Removed},
 };
 use crate::{

@@ -54,6 +54,12 @@ pub struct Segment {
 impl Reviewer {
     /// Pools `units`, which are some or all of `file`'s. What history has of that file is left out.
     pub fn who(&self, file: &FileReview, units: &[UnitReview], era: Era) -> Attribution {
+        let mut attribution = self.who_here(file, units, era);
+        self.add_outsiders(&mut attribution, file, units);
+        attribution
+    }
+
+    fn who_here(&self, file: &FileReview, units: &[UnitReview], era: Era) -> Attribution {
         let resemblances = self.resemblances(file, units);
         let all: Vec<&Resemblance> = resemblances.iter().collect();
         let Some((contest, probabilities)) = self.pool(&all, era) else {

@@ -82,6 +82,7 @@ impl Reviewer {
                 p_value,
             }));
         }
+        self.conclude_outside(files, &mut report);
         Ok(report)
     }
 

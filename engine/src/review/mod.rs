@@ -3,6 +3,7 @@
 mod attribution;
 mod commits;
 mod conclude;
+mod outside;
 mod reasons;
 
 use std::{convert::Infallible, sync::Arc};
@@ -45,6 +46,7 @@ pub struct Reviewer {
     p_values: Memo<PValue>,
     left_out: Memo<Arc<LeftOut>>,
     explanations: Memo<Arc<Explanation>>,
+    outside: Option<outside::Outside>,
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +79,7 @@ pub struct FileReview {
     pub whole: bool,
     /// The file as it was taken out of the profile, with a hash of that. `None` for added code.
     left_out: Option<(u64, Arc<LeftOut>)>,
+    outside: outside::Found,
 }
 
 #[derive(Clone)]
@@ -97,6 +100,7 @@ impl Reviewer {
             p_values: Memo::new(UNITS_REMEMBERED),
             left_out: Memo::new(FILES_REMEMBERED),
             explanations: Memo::new(UNITS_REMEMBERED),
+            outside: None,
         }
     }
 
@@ -118,10 +122,12 @@ impl Reviewer {
             prose: Vec::new(),
             whole: true,
             left_out: None,
+            outside: outside::Found::default(),
         };
+        let mut fresh = Vec::new();
         let units = match coverage {
             Coverage::Added(removed) => {
-                let fresh = Comparison::new(base.unwrap_or_default(), syntax.text()).fresh_lines(removed);
+                fresh = Comparison::new(base.unwrap_or_default(), syntax.text()).fresh_lines(removed);
                 review.whole =
                     base.is_none_or(str::is_empty) && fresh.iter().filter(|&&fresh| fresh).count() * 2 > fresh.len();
                 change::added_units(syntax, &fresh)
@@ -137,7 +143,12 @@ impl Reviewer {
                 unit::of_file(syntax)
             }
         };
-        self.judge(review, units)
+        let mut review = self.judge(review, units)?;
+        self.look_outside(&mut review, syntax, || match coverage {
+            Coverage::Added(_) => change::added_pieces(syntax, &fresh),
+            Coverage::Whole => unit::units(syntax),
+        })?;
+        Ok(review)
     }
 
     /// Judges units as code added to the profile's base.
@@ -149,6 +160,7 @@ impl Reviewer {
             prose: Vec::new(),
             whole: false,
             left_out: None,
+            outside: outside::Found::default(),
         };
         self.judge(review, units)
     }

@@ -10,7 +10,6 @@ use byline_engine::{
     language::Language,
     model::{Embedding, Models},
     skip::Skip,
-    snapshot::Files,
     syntax::Syntax,
     text,
 };
@@ -42,16 +41,7 @@ struct Row {
 
 pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let models = global.models()?;
-    let mut paths = Vec::new();
-    for path in args.paths {
-        if path.is_dir() {
-            let files = Files::of_folder(&path)?;
-            let sources = files.list().iter().filter(|file| Language::of_path(&file.path).is_some());
-            paths.extend(sources.map(|file| path.join(&file.path)).filter(|path| !path.is_symlink()));
-        } else {
-            paths.push(path);
-        }
-    }
+    let paths = super::source_files(&args.paths)?;
     ensure!(!paths.is_empty(), "found no C++, Java or Python file");
 
     let mut exit = Exit::Success;

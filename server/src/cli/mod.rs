@@ -1,7 +1,9 @@
 //! The command line: one module for each subcommand, with its `Args` and its `run`.
 
+mod compare;
 mod completions;
 mod embed;
+mod gallery;
 mod manual;
 pub mod output;
 mod schema;
@@ -9,7 +11,7 @@ mod schema;
 use std::{io::Write, path::PathBuf, sync::Arc};
 
 use anyhow::Result;
-use byline_engine::model::Models;
+use byline_engine::{language::Language, model::Models, snapshot::Files};
 use clap::{Parser, Subcommand};
 
 use crate::exit::{self, Exit};
@@ -39,6 +41,10 @@ pub struct Global {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Score every pair of files: one author? copied? Needs no repository
+    Compare(compare::Args),
+    /// Enrol and manage known outside code
+    Gallery(gallery::Args),
     /// Print each file's raw embeddings, as JSON Lines
     Embed(embed::Args),
     /// Print the JSON Schema of byline.toml
@@ -61,6 +67,21 @@ pub fn print(text: &str) -> Result<()> {
     Ok(anstream::stdout().lock().write_all(text.as_bytes())?)
 }
 
+/// The paths, with each folder replaced by the source files in it.
+fn source_files(given: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for path in given {
+        if path.is_dir() {
+            let files = Files::of_folder(path)?;
+            let sources = files.list().iter().filter(|file| Language::of_path(&file.path).is_some());
+            paths.extend(sources.map(|file| path.join(&file.path)).filter(|path| !path.is_symlink()));
+        } else {
+            paths.push(path.clone());
+        }
+    }
+    Ok(paths)
+}
+
 impl CommandLine {
     pub fn run(self) -> Result<Exit> {
         let global = &self.global;
@@ -70,6 +91,8 @@ impl CommandLine {
             clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
         }
         match self.command {
+            Command::Compare(args) => compare::run(args, global),
+            Command::Gallery(args) => gallery::run(args, global),
             Command::Embed(args) => embed::run(args, global),
             Command::Schema => schema::run(),
             Command::Completions(args) => completions::run(args),

@@ -4,10 +4,14 @@ use std::io::Write;
 
 use anstyle::Style;
 
-use super::style::{ERROR, NOTE, paint, visible};
+use super::style::{ERROR, NOTE, WARNING, paint, visible};
 
 pub fn error(text: &str) {
     labelled(ERROR, "error", text);
+}
+
+pub fn warning(text: &str) {
+    labelled(WARNING, "warning", text);
 }
 
 pub fn note(text: &str) {

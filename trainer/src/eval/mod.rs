@@ -5,7 +5,7 @@ mod dense;
 mod distances;
 mod draw;
 mod fusion;
-mod metrics;
+pub(crate) mod metrics;
 mod obfuscation;
 mod open_world;
 mod plot;
@@ -13,7 +13,7 @@ mod pool;
 mod quick;
 mod repositories;
 mod sparse;
-mod table;
+pub(crate) mod table;
 #[cfg(test)]
 mod tests;
 mod views;

@@ -1,0 +1,170 @@
+//! Many people's voices in one language, as flat arrays that can be searched straight from a mapped file.
+
+use std::{borrow::Cow, collections::BTreeMap, ops::Range};
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{COUNT_BITS, Voice, cosine, quantised};
+use crate::model::Embedding;
+
+const MAX_COUNT: u32 = (1 << COUNT_BITS) - 1;
+
+/// Code with no known author is split into stand-ins of this many samples, as a project has more than one manner.
+const STAND_IN_SAMPLES: u32 = 8;
+const FIRST_STAND_IN: u32 = 1 << 31;
+
+#[derive(Clone, Debug, Default)]
+pub struct Crowd<'a> {
+    pub people: Cow<'a, [Person]>,
+    /// For each person, the mean of their samples: `characters`, then `structure`.
+    pub means: Cow<'a, [i8]>,
+    /// For each sample, its `characters` and where it came from.
+    pub samples: Cow<'a, [i8]>,
+    pub places: Cow<'a, [Place]>,
+    /// Each person's grams in order, with how many of their samples have it in the low bits.
+    pub grams: Cow<'a, [u32]>,
+    /// Every gram in order, and how many people use it.
+    pub vocabulary: Cow<'a, [u32]>,
+    pub users: Cow<'a, [u16]>,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Person {
+    id: u32,
+    samples: [u32; 2],
+    grams: [u32; 2],
+    /// The length of their weighted grams as a vector.
+    pub(super) norm: f32,
+    /// The weight of the grams that recur in their samples.
+    pub(super) habits: f32,
+    /// The part of their grams that someone else uses too.
+    pub(super) shared: f32,
+    /// The mean cosine between their samples and their mean.
+    pub(super) cohesion: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Place {
+    pub file: u32,
+    pub line: u32,
+}
+
+/// A crowd being put together.
+#[derive(Default)]
+pub struct Gathering {
+    people: BTreeMap<u32, Gathered>,
+    dimensions: Option<(usize, usize)>,
+    anonymous_samples: u32,
+}
+
+#[derive(Default)]
+struct Gathered {
+    characters: Vec<i8>,
+    structure: Vec<i8>,
+    places: Vec<Place>,
+    grams: Vec<u32>,
+}
+
+impl Person {
+    pub fn author(&self) -> Option<u32> {
+        (self.id < FIRST_STAND_IN).then_some(self.id)
+    }
+
+    pub(super) fn samples(&self) -> Range<usize> {
+        self.samples[0] as usize..self.samples[1] as usize
+    }
+
+    pub(super) fn grams(&self) -> Range<usize> {
+        self.grams[0] as usize..self.grams[1] as usize
+    }
+}
+
+impl Gathering {
+    /// A voice of other dimensions than the first can come only from a crafted export, and is dropped.
+    pub fn add(&mut self, author: Option<u32>, place: Place, voice: &Voice) {
+        let dimensions = (voice.characters.len(), voice.structure.len());
+        if *self.dimensions.get_or_insert(dimensions) != dimensions || dimensions.0 == 0 || dimensions.1 == 0 {
+            return;
+        }
+        self.anonymous_samples += u32::from(author.is_none());
+        let id = author.unwrap_or(FIRST_STAND_IN + self.anonymous_samples / STAND_IN_SAMPLES);
+        let person = self.people.entry(id).or_default();
+        person.characters.extend(&voice.characters);
+        person.structure.extend(&voice.structure);
+        person.places.push(place);
+
+        let mut grams: Vec<u32> = voice.grams.iter().map(|gram| gram << COUNT_BITS | 1).collect();
+        grams.append(&mut person.grams);
+        grams.sort();
+        let counted =
+            |same: &[u32]| same[0] & !MAX_COUNT | same.iter().map(|&it| split(it).1).sum::<u32>().min(MAX_COUNT);
+        person.grams = grams.chunk_by(|a, b| split(*a).0 == split(*b).0).map(counted).collect();
+        person.grams.shrink_to_fit();
+    }
+
+    pub fn finish(self) -> Crowd<'static> {
+        let mut crowd = Crowd::default();
+        let (characters, structure) = self.dimensions.unwrap_or_default();
+        let mut all: Vec<u32> = self.people.values().flat_map(|it| &it.grams).map(|&gram| split(gram).0).collect();
+        all.sort_unstable();
+        for same in all.chunk_by(|a, b| a == b) {
+            crowd.vocabulary.to_mut().push(same[0]);
+            crowd.users.to_mut().push(same.len().try_into().unwrap_or(u16::MAX));
+        }
+        drop(all);
+
+        let everyone = self.people.len();
+        for (id, gathered) in self.people {
+            let (mut squares, mut habits, mut shared) = (0.0, 0.0, 0.0);
+            for (gram, count) in gathered.grams.iter().map(|&gram| split(gram)) {
+                let users = crowd.users_of(gram);
+                let weight = rarity(users, everyone);
+                squares += (weight * strength(count)).powi(2);
+                habits += if count > 1 { weight } else { 0.0 };
+                shared += f32::from(users > 1) / gathered.grams.len() as f32;
+            }
+            let centre = mean(&gathered.characters, characters);
+            let closeness: f32 = gathered.characters.chunks(characters).map(|sample| cosine(sample, &centre)).sum();
+            let span = |start: usize, length: usize| [start as u32, (start + length) as u32];
+            let samples = span(crowd.places.len(), gathered.places.len());
+            let grams = span(crowd.grams.len(), gathered.grams.len());
+            let cohesion = closeness / gathered.places.len() as f32;
+            crowd.people.to_mut().push(Person { id, samples, grams, norm: squares.sqrt(), habits, shared, cohesion });
+            crowd.means.to_mut().extend(centre.into_iter().chain(mean(&gathered.structure, structure)));
+            crowd.samples.to_mut().extend(gathered.characters);
+            crowd.places.to_mut().extend(gathered.places);
+            crowd.grams.to_mut().extend(gathered.grams);
+        }
+        crowd
+    }
+}
+
+impl Crowd<'_> {
+    pub(super) fn users_of(&self, gram: u32) -> u16 {
+        self.vocabulary.binary_search(&gram).map_or(0, |index| self.users[index])
+    }
+}
+
+/// A stored gram's hash and count.
+pub(super) fn split(gram: u32) -> (u32, u32) {
+    (gram >> COUNT_BITS, gram & MAX_COUNT)
+}
+
+/// Inverse document frequency over people, never quite zero, so that a crowd of one still has weights.
+pub(super) fn rarity(users: u16, everyone: usize) -> f32 {
+    ((everyone + 1) as f32 / f32::from(users.max(1))).ln()
+}
+
+pub(super) fn strength(count: u32) -> f32 {
+    (count as f32).sqrt()
+}
+
+fn mean(samples: &[i8], dimension: usize) -> Vec<i8> {
+    let mut sum = vec![0.0; dimension];
+    for sample in samples.chunks(dimension) {
+        sum.iter_mut().zip(sample).for_each(|(sum, &part)| *sum += f32::from(part));
+    }
+    quantised(&Embedding::new(sum))
+}

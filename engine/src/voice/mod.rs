@@ -1,0 +1,134 @@
+//! Whether two pieces of code read like one author's, with no repository to learn from.
+//!
+//! A `Voice` is what is kept of a piece's style. A `Crowd` holds many people's, and ranks them for a new one. Small
+//! fitted networks, in `calibration`, turn the similarities into probabilities.
+
+pub mod calibration;
+mod crowd;
+pub mod network;
+mod ranking;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub use crowd::{Crowd, Gathering, Person, Place};
+pub use ranking::{FEATURES, MODEL_SCALED, Ranked};
+
+use crate::{
+    copy::mix,
+    language::Language,
+    model::{MAX_CHARACTERS, Models},
+    syntax::Syntax,
+    unit::Unit,
+};
+
+/// Changes with what this file computes.
+const VERSION: u32 = 1;
+
+/// A gram's hash leaves this many low bits free, for a crowd to count in.
+const COUNT_BITS: u32 = 4;
+
+/// A gallery without its text keeps one gram in this many.
+const THINNING: u32 = 4;
+
+/// An embedding's parts lie within this many times their typical size.
+const RANGE: f32 = 5.0;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Voice {
+    /// The char-CNN's embedding and FDR's, a byte for each part.
+    pub characters: Vec<i8>,
+    pub structure: Vec<i8>,
+    /// Hashes of its words, its lines, and its runs of three words, spaces or signs. Sorted and distinct.
+    pub grams: Vec<u32>,
+    pub bytes: u32,
+}
+
+/// Voices can be compared only if this is the same for both.
+pub fn maker(models: &Models) -> String {
+    format!("{VERSION}-{:016x}", models.hash())
+}
+
+/// What is read of a whole file: its `units`, and the imports and layout around them, which also tell of its author.
+pub fn file_lines<'a>(syntax: &'a Syntax, units: &'a [Unit]) -> impl Iterator<Item = &'a str> {
+    let mut in_unit = units.iter().flat_map(Unit::numbered_lines).map(|(line, _)| line).peekable();
+    let wanted = move |(number, line): &(u32, &str)| {
+        let counted = std::iter::from_fn(|| in_unit.next_if(|line| line <= number)).count() > 0;
+        let first_word = line.split_whitespace().next().unwrap_or_default();
+        counted || ["", "}", "};", "import", "from", "using"].contains(&first_word) || line.starts_with("#include")
+    };
+    let lines = (1..).zip(syntax.text().split_inclusive('\n')).filter(wanted).map(|(_, line)| line);
+    lines.skip_while(|line| line.trim().is_empty())
+}
+
+impl Voice {
+    pub fn of_file(syntax: &Syntax, units: &[Unit], models: &Models) -> Result<Self> {
+        Self::of_text(syntax.language(), &opening(file_lines(syntax, units)), models)
+    }
+
+    pub fn of_text(language: Language, text: &str, models: &Models) -> Result<Self> {
+        let text = &text[..text.floor_char_boundary(MAX_CHARACTERS)];
+        let syntax = Syntax::parse(language, text).or_else(|_| Syntax::parse(language, ""))?;
+        Ok(Self {
+            characters: quantised(&models.embed_characters(text)?),
+            structure: quantised(&models.embed_structure(&syntax)?),
+            grams: grams(language, text),
+            bytes: text.len() as u32,
+        })
+    }
+
+    /// With too few grams to chain back into text. It is comparable with other thinned voices.
+    pub fn thinned(mut self) -> Self {
+        self.grams.retain(|gram| gram % THINNING == 0);
+        self
+    }
+}
+
+/// As many of the pieces, joined, as a voice reads.
+pub fn opening<'a>(pieces: impl Iterator<Item = &'a str>) -> String {
+    let mut bytes = 0;
+    let fits = |piece: &&str| {
+        bytes += piece.len();
+        bytes - piece.len() < MAX_CHARACTERS
+    };
+    pieces.take_while(fits).collect()
+}
+
+/// Units as one text.
+pub fn joined<'a>(units: impl IntoIterator<Item = &'a Unit>) -> String {
+    opening(units.into_iter().flat_map(|unit| ["\n", &unit.text]).skip(1))
+}
+
+/// What a part of 1 is stored as. It depends only on the dimension, so no vector needs a scale of its own.
+fn scale(dimension: usize) -> f32 {
+    127.0 * ((dimension as f32).sqrt() / RANGE).max(1.0)
+}
+
+fn quantised(unit_vector: &[f32]) -> Vec<i8> {
+    let scale = scale(unit_vector.len());
+    unit_vector.iter().map(|part| (part * scale).round() as i8).collect()
+}
+
+/// Of two quantised embeddings.
+pub fn cosine(a: &[i8], b: &[i8]) -> f32 {
+    let dot = a.iter().zip(b).fold(0i32, |sum, (&a, &b)| sum.wrapping_add(i32::from(i16::from(a) * i16::from(b))));
+    dot as f32 / scale(a.len()).powi(2)
+}
+
+fn grams(language: Language, text: &str) -> Vec<u32> {
+    let hash = |bytes: &[u8]| xxh3_64_with_seed(bytes, language as u64);
+    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let blank = |byte: &u8| matches!(byte, b' ' | b'\t');
+    let pieces: Vec<&[u8]> =
+        text.as_bytes().chunk_by(|a, b| (in_word(a) && in_word(b)) || (blank(a) && blank(b))).collect();
+    let hashes: Vec<u32> = pieces.iter().map(|piece| hash(piece) as u32).collect();
+
+    let words = pieces.iter().filter(|piece| in_word(&piece[0])).map(|word| hash(word));
+    let runs = hashes.windows(3).map(|run| run.iter().fold(0, |hash, &piece| mix(hash, piece)));
+    let lines = text.lines().map(|line| !hash(line.trim_start().as_bytes()));
+    let mut grams: Vec<u32> = words.chain(runs).chain(lines).map(|hash| (hash >> (32 + COUNT_BITS)) as u32).collect();
+    grams.sort_unstable();
+    grams.dedup();
+    grams
+}

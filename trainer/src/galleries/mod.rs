@@ -1,0 +1,45 @@
+//! `byline-trainer galleries`: fits and measures what finds copies and known authors.
+
+mod copy_sets;
+mod descent;
+mod episodes;
+mod fit;
+mod pairs;
+mod rarity;
+
+use std::{path::PathBuf, sync::Arc};
+
+use anyhow::Result;
+use byline_engine::model::Models;
+
+use crate::eval::metrics::share;
+
+/// Fits and measures the copied-code and known-author rules, and `byline compare`.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    part: Part,
+    /// Use the models in DIR, not the built-in ones
+    #[arg(long, global = true, value_name = "DIR")]
+    model: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+enum Part {
+    Rarity(rarity::Args),
+    Fit(fit::Args),
+    Pairs(pairs::Args),
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let models = Arc::new(args.model.as_deref().map_or_else(Models::shipped, Models::load)?);
+    match args.part {
+        Part::Rarity(args) => rarity::run(args),
+        Part::Fit(args) => fit::run(args, &models),
+        Part::Pairs(args) => pairs::run(args, &models),
+    }
+}
+
+fn percent(outcomes: impl IntoIterator<Item = bool>) -> String {
+    format!("{:.1}%", 100.0 * share(outcomes))
+}
