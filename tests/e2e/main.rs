@@ -1,5 +1,9 @@
 //! End-to-end tests of the built `byline`. They are modules of one binary, which links once.
 
+mod check;
 mod compare;
+mod formats;
 mod gallery;
+mod policy;
+mod profile;
 mod usage;

@@ -14,6 +14,8 @@ pub struct Ends {
     /// The commit whose settings rule, or `None` for the work tree's. It is the named base and not
     /// the merge base, or a change could pick laxer settings by starting from an old commit.
     pub authority: Option<ObjectId>,
+    /// There is no commit yet, and `base` and `head` are the empty tree.
+    pub unborn: bool,
     pub base_name: String,
     pub head_name: String,
 }
@@ -22,6 +24,7 @@ pub fn find(repository: &Repository, request: &Request) -> Result<Ends> {
     let (base_name, head_name) = match *request {
         Request::WorkTree { base: None } => return by_default(repository),
         Request::WorkTree { base: Some(base) } => (base.to_owned(), "HEAD"),
+        Request::Staged { base: None } if repository.resolve("HEAD")?.is_none() => return unborn(repository),
         Request::Staged { base } => (base.unwrap_or("HEAD").to_owned(), "HEAD"),
         Request::Patch { base, .. } => (base.unwrap_or("HEAD").to_owned(), base.unwrap_or("HEAD")),
         Request::Range(range) => split(range),
@@ -41,7 +44,14 @@ pub fn find(repository: &Repository, request: &Request) -> Result<Ends> {
         Request::Range(_) => head_name,
     };
     let authority = (!matches!(request, Request::Staged { base: None })).then_some(named);
-    Ok(Ends { base_name: describe(&base_name, &base), head_name: head_name.into(), base, head, authority })
+    Ok(Ends {
+        base_name: describe(&base_name, &base),
+        head_name: head_name.into(),
+        base,
+        head,
+        authority,
+        unborn: false,
+    })
 }
 
 fn by_default(repository: &Repository) -> Result<Ends> {
@@ -65,7 +75,15 @@ fn by_default(repository: &Repository) -> Result<Ends> {
         },
     };
     let head_name = "the working tree".into();
-    Ok(Ends { base_name: describe(&base_name, &base), head_name, base, head, authority: None })
+    Ok(Ends { base_name: describe(&base_name, &base), head_name, base, head, authority: None, unborn: false })
+}
+
+/// A commit hook has to let a repository's first commit through.
+fn unborn(repository: &Repository) -> Result<Ends> {
+    let id = repository.run(&["hash-object", "-t", "tree", "--stdin"])?;
+    let empty = ObjectId::parse(String::from_utf8_lossy(&id).trim()).context("git gave no id for the empty tree")?;
+    let (base_name, head_name) = ("an empty history".into(), "the staged changes".into());
+    Ok(Ends { base: empty.clone(), head: empty, authority: None, unborn: true, base_name, head_name })
 }
 
 fn split(range: &str) -> (String, &str) {

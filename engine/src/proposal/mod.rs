@@ -10,11 +10,12 @@ use anyhow::{Result, bail};
 use crate::{
     baseline::{self, Baseline},
     change::Change,
+    finding::Finding,
     git::{Commit, ObjectId, Repository},
     patch::Patch,
     scope::Scope,
     settings,
-    snapshot::Files,
+    snapshot::{Files, Snapshot},
 };
 
 /// Commits listed for one review. A longer range is an import, and its diff is still judged whole.
@@ -34,12 +35,14 @@ pub enum Request<'a> {
 pub struct Proposal {
     /// What is under review, in words.
     pub title: String,
-    /// The commit that the profile is learnt from.
-    pub base: ObjectId,
+    /// The commit that the profile is learnt from. `None` before a repository's first commit.
+    pub base: Option<ObjectId>,
+    /// The commit that the change is, or is built on.
+    pub head: Option<ObjectId>,
     pub scope: Scope,
     pub baseline: Baseline,
-    /// The change is someone else's, so it has no say in its own review.
-    pub guarded: bool,
+    /// Where the settings and baseline came from.
+    pub authority: Snapshot,
     pub change: Change,
     /// The repository's commits that make up the change, newest first.
     pub commits: Vec<Commit>,
@@ -92,7 +95,25 @@ impl Proposal {
         }
         let notes = touched.iter().filter(|path| guarded && steers(path)).map(note).collect();
         let title = format!("{} against {}", ends.head_name, ends.base_name);
-        Ok(Self { title, base: ends.base, scope, baseline, guarded, change, commits, mailed, notes })
+        let [base, head] = [ends.base, ends.head].map(|commit| Some(commit).filter(|_| !ends.unborn));
+        let authority = ends.authority.map_or(Snapshot::WorkTree, Snapshot::Commit);
+        Ok(Self { title, base, head, scope, baseline, authority, change, commits, mailed, notes })
+    }
+
+    /// Whether the change is someone else's, and so has no say in its own review.
+    pub fn is_guarded(&self) -> bool {
+        self.authority != Snapshot::WorkTree
+    }
+
+    /// The file that a finding's lines refer to: as the change leaves it, or as one of its commits did.
+    pub fn text_of(&self, repository: &Repository, finding: &Finding) -> Result<Option<String>> {
+        let mailed = self.mailed.iter().find(|(commit, _)| Some(&commit.id) == finding.commit.as_ref());
+        if let (Some(commit), None) = (&finding.commit, mailed) {
+            let Some(entry) = repository.entry(commit, &finding.path)? else { return Ok(None) };
+            return Ok(repository.blobs().text(&entry.id)?.ok());
+        }
+        let change = mailed.map_or(&self.change, |(_, change)| change);
+        Ok(change.files.iter().find(|file| file.path == finding.path).and_then(|file| file.new.clone()))
     }
 }
 

@@ -20,7 +20,7 @@ use super::Global;
 use crate::{
     exit::Exit,
     render::{
-        message,
+        html, message,
         style::{PLAIN, STRONG},
         table::{Column, table},
         words::{count, percent},
@@ -52,6 +52,8 @@ enum Format {
     Text,
     /// Every pair
     Json,
+    /// One offline page, with copies side by side
+    Html,
 }
 
 pub fn run(args: Args, global: &Global) -> Result<Exit> {
@@ -62,7 +64,8 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     }
     ensure!(args.template.is_empty() || !templates.is_empty(), "the template has no C++, Java or Python file");
     let (submissions, mut skipped) = read(&args.paths, &mut seen)?;
-    let mut comparison = Comparison::new(submissions, &templates, &*global.models()?)?;
+    let models = global.models()?;
+    let mut comparison = Comparison::new(submissions, &templates, &models)?;
     skipped.append(&mut comparison.skipped);
     comparison.skipped = skipped;
     comparison.skipped.iter().for_each(|(path, skip)| message::warning(&format!("{path}: {skip}")));
@@ -70,6 +73,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
 
     match args.format {
         Format::Text => super::print(&text(&comparison))?,
+        Format::Html => super::print(&html::comparison(&comparison, &models)?)?,
         Format::Json => write_json(&mut BufWriter::new(io::stdout().lock()), &comparison)?,
     }
     Ok(if comparison.pairs[0].copied >= compare::COPIED { Exit::Findings } else { Exit::Success })

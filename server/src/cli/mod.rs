@@ -1,12 +1,21 @@
 //! The command line: one module for each subcommand, with its `Args` and its `run`.
 
+mod assemble;
+mod atlas;
+mod audit;
+mod authors;
+mod check;
 mod compare;
 mod completions;
 mod embed;
 mod gallery;
+mod history;
+mod index;
 mod manual;
 pub mod output;
 mod schema;
+mod status;
+mod who;
 
 use std::{io::Write, path::PathBuf, sync::Arc};
 
@@ -45,6 +54,18 @@ enum Command {
     Compare(compare::Args),
     /// Enrol and manage known outside code
     Gallery(gallery::Args),
+    /// Judge the code that a change adds: by default, the working tree against the default branch
+    Check(check::Args),
+    /// Judge existing code, each file against the rest. Works without git
+    Audit(audit::Args),
+    /// Rank the likely authors of a file or function
+    Who(who::Args),
+    /// List the established authors, their evidence and their habits
+    Authors(authors::Args),
+    /// Build the index ahead of time. Other commands do so when they need it
+    Index(index::Args),
+    /// Say what is known of this repository, and what is missing
+    Status(status::Args),
     /// Print each file's raw embeddings, as JSON Lines
     Embed(embed::Args),
     /// Print the JSON Schema of byline.toml
@@ -93,6 +114,12 @@ impl CommandLine {
         match self.command {
             Command::Compare(args) => compare::run(args, global),
             Command::Gallery(args) => gallery::run(args, global),
+            Command::Check(args) => check::run(args, global),
+            Command::Audit(args) => audit::run(args, global),
+            Command::Who(args) => who::run(args, global),
+            Command::Authors(args) => authors::run(args, global),
+            Command::Index(args) => index::run(args, global),
+            Command::Status(args) => status::run(args, global),
             Command::Embed(args) => embed::run(args, global),
             Command::Schema => schema::run(),
             Command::Completions(args) => completions::run(args),

@@ -100,12 +100,12 @@ impl Entry {
         place(&self.finding.path, self.finding.start_line, self.finding.end_line)
     }
 
-    /// The reasons, then where the code is from and who committed it.
+    /// The reasons, then who committed it.
     pub fn details(&self) -> Vec<String> {
         let commit = self.commit.as_ref().map(|commit| {
             format!("Committed by {} in {} \"{}\"", commit.author.name, commit.id.short(), commit.subject)
         });
-        self.finding.reasons.iter().cloned().chain(self.provenance()).chain(commit).collect()
+        self.finding.reasons.iter().cloned().chain(commit).collect()
     }
 
     /// The outside code's gallery, path and lines.
@@ -124,14 +124,6 @@ impl Entry {
     pub fn source_lines(&self) -> Vec<Line<'_>> {
         let lines = self.finding.source.as_ref().and_then(|source| Some(source.start_line?..=source.end_line?));
         self.source_listing.as_ref().zip(lines).map_or_else(Vec::new, |(listing, lines)| listing.lines(lines, &[]))
-    }
-
-    fn provenance(&self) -> Option<String> {
-        let source = self.finding.source.as_ref()?;
-        let revision = source.revision.as_ref().map(|revision| revision.chars().take(10).collect());
-        let facts = [("by", &source.author), ("licence", &source.license), ("from", &source.origin), ("at", &revision)];
-        let facts = facts.into_iter().filter_map(|(label, fact)| Some(format!(", {label} {}", fact.as_ref()?)));
-        Some(format!("Source: {}{}", self.source_place()?, facts.collect::<String>()))
     }
 }
 

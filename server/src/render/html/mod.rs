@@ -2,6 +2,7 @@
 //! only this folder's own CSS and script are.
 
 mod code;
+mod comparison;
 mod map;
 mod plane;
 mod review;
@@ -10,6 +11,7 @@ mod strips;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 pub use self::{
+    comparison::comparison,
     map::Point,
     review::review,
     strips::{Stretch, Strip},
@@ -28,7 +30,7 @@ const COLOURS: usize = 8;
 /// Who the reviewed code reads like.
 #[derive(Default)]
 pub struct Atlas {
-    /// The established authors, most prolific first.
+    /// Those with enough code to place, most prolific first.
     pub authors: Vec<Point>,
     /// The flagged code, by its place among the review's entries.
     pub flagged: Vec<(usize, Point)>,

@@ -14,10 +14,14 @@ use crate::render::{
     words::place,
 };
 
+/// The most prolific. More would leave no room for names.
+const MAPPED_AUTHORS: usize = 40;
+
 pub fn review(review: &Review) -> String {
     let (report, atlas) = (&review.report, &review.atlas);
     let flags = atlas.flagged.iter().map(|(index, point)| (point, Shape::Flag(format!("finding-{}", index + 1))));
-    let discs = atlas.authors.iter().enumerate().map(|(rank, point)| (point, Shape::Disc(colour(rank))));
+    let discs =
+        atlas.authors.iter().take(MAPPED_AUTHORS).enumerate().map(|(rank, point)| (point, Shape::Disc(colour(rank))));
     let points: Vec<_> = flags.chain(discs).collect();
     let sections = [
         ("findings", "Findings", !review.entries.is_empty()),
