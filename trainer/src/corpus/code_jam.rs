@@ -68,7 +68,7 @@ fn read(input: impl Read, path: &Path, name: &str) -> Result<Corpus> {
     let columns = Columns::find(reader.byte_headers()?)?;
     let mut corpus = Corpus::default();
     let mut row = ByteRecord::new();
-    for number in 1.. {
+    loop {
         match reader.read_byte_record(&mut row) {
             Ok(true) => {}
             Ok(false) => break,
@@ -80,7 +80,7 @@ fn read(input: impl Read, path: &Path, name: &str) -> Result<Corpus> {
         if row.iter().all(|field| field.trim_ascii().is_empty()) {
             continue;
         }
-        match parse(&row, &columns, name, number) {
+        match parse(&row, &columns, name, corpus.records.len() + 1) {
             Ok(record) => corpus.records.extend(record),
             Err(cause) => corpus.reject(path, row.position().map(csv::Position::line), cause),
         }
@@ -90,7 +90,7 @@ fn read(input: impl Read, path: &Path, name: &str) -> Result<Corpus> {
 }
 
 /// The row's record, or nothing for a solution in another language.
-fn parse(row: &ByteRecord, columns: &Columns, name: &str, number: u64) -> Result<Option<Record>> {
+fn parse(row: &ByteRecord, columns: &Columns, name: &str, number: usize) -> Result<Option<Record>> {
     if row.len() != columns.count {
         bail!("{} fields, where the header has {}", row.len(), columns.count);
     }

@@ -21,7 +21,7 @@ struct Line {
     lang: String,
     task: Option<Label>,
     group: Option<Label>,
-    split: Option<Split>,
+    split: Option<String>,
     text: String,
 }
 
@@ -46,13 +46,14 @@ impl Line {
     fn into_record(self, corpus_name: &str, number: u64) -> Result<Record> {
         let author = String::from(self.author);
         ensure!(!author.is_empty(), "`author` is empty");
+        let split = |name: String| serde_json::from_value(Value::String(name.trim().to_lowercase()));
         Ok(Record {
             id: self.id.map_or_else(|| format!("{corpus_name}:{number}"), String::from),
             author,
             language: self.lang.trim().to_lowercase().replace("c++", "cpp").parse().context("`lang`")?,
             task: self.task.map(String::from).unwrap_or_default(),
             group: self.group.map_or_else(|| corpus_name.to_owned(), String::from),
-            split: self.split.unwrap_or_default(),
+            split: self.split.map_or(Ok(Split::Train), split).context("`split`")?,
             text: text::normalise(&self.text),
         })
     }
