@@ -11,14 +11,14 @@ use super::fusion::{Choice, Fusion};
 use super::metrics::{Spread, ranks, top};
 use super::pool::Sample;
 use super::table::Table;
-use super::views::{self, Scores, Views};
+use super::views::{Counts, Network, Scores, Views};
 use super::{Experiment, progress};
 use crate::corpus::Split;
 
 const FILE_COUNTS: [usize; 3] = [5, 7, 9];
-/// Some thousands of validation queries, which is plenty for seven weights.
+/// Some thousands of validation queries, which is plenty for a dozen weights.
 pub const TUNING_DRAWS: u64 = 5;
-const MAX_TUNING_QUERIES: usize = 5000;
+const MAX_TUNING_QUERIES: usize = 3000;
 /// Tuning and validation figures come from the same authors, so they at least get different draws.
 pub const TUNING_SEED: u64 = 1 << 32;
 /// In the grid only the char-CNN gets every repeat. The other columns together take ten times as long.
@@ -46,7 +46,7 @@ impl<'a> Fusions<'a> {
     }
 
     pub fn for_protocol(&self, protocol: Protocol) -> Option<Fusion> {
-        let protocol = Protocol { files: FILE_COUNTS[2], ..protocol }.relaxed();
+        let protocol = Protocol { files: FILE_COUNTS[2], padded: false, ..protocol }.relaxed();
         let fit = || {
             let draws = (0..TUNING_DRAWS).map(|repeat| protocol.draw(self.tuning.pool, TUNING_SEED + repeat));
             Fusion::fit(&draws.flat_map(|draw| choices(self.tuning, &draw)).collect::<Vec<_>>())
@@ -105,15 +105,13 @@ fn row(views: &Views, metric: Metric, fusion: Option<&Fusion>, draws: &[Draw], b
     for (repeat, draw) in (0..).zip(draws) {
         let [characters, fused, units, structure, grams] = &mut columns;
         let scores = Scores::new(views, draw);
-        characters.push(match metric {
-            Metric::Cosine => ranks(scores.characters(), &draw.truth),
-            Metric::Manhattan => ranks(&views::nearest(&views.outputs, metric, draw), &draw.truth),
-        });
+        let whole_files = if metric == Metric::Manhattan { Network::Outputs } else { Network::Characters };
+        characters.push(ranks(scores.nearest(whole_files), &draw.truth));
         if repeat < baseline_repeats {
             fused.extend(fusion.map(|fusion| ranks(&fusion.fuse(&scores.evidence()), &draw.truth)));
-            units.push(ranks(&views::nearest(&views.units, Metric::Cosine, draw), &draw.truth));
-            structure.push(ranks(scores.structure(), &draw.truth));
-            grams.push(ranks(scores.grams(), &draw.truth));
+            units.push(ranks(scores.nearest(Network::Units), &draw.truth));
+            structure.push(ranks(scores.nearest(Network::Structure), &draw.truth));
+            grams.push(ranks(scores.centroids(Counts::Grams), &draw.truth));
         }
     }
     let cell = |repeats: &Vec<Vec<usize>>| {

@@ -71,6 +71,16 @@ pub fn means(gallery: &Array2<f32>, authors: &[Range<usize>]) -> Array2<f32> {
     means
 }
 
+/// Each author's mean direction.
+pub fn centroids(gallery: &Array2<f32>, authors: &[Range<usize>]) -> Array2<f32> {
+    normalised(means(gallery, authors))
+}
+
+/// The mean of each row's highest scores.
+pub fn closeness(scores: &Array2<f32>, neighbours: usize) -> Vec<f32> {
+    scores.rows().into_iter().map(|row| mean(&highest(row.iter().copied(), neighbours))).collect()
+}
+
 /// Scales each row to unit length. A row of zeros stays one.
 pub fn normalised(mut rows: Array2<f32>) -> Array2<f32> {
     for mut row in rows.rows_mut() {

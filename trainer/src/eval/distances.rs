@@ -8,6 +8,7 @@ use super::dense::{self, Components, Metric};
 use super::draw::{Protocol, Setting};
 use super::metrics::{Spread, share};
 use super::table::Table;
+use super::views::Network;
 use super::zero_shot::Panel;
 use super::{Experiment, plot};
 
@@ -32,12 +33,11 @@ pub fn measure(experiment: &Experiment) -> Result<Table> {
     let views = experiment.measured;
     for setting in [Setting::Original, Setting::Combined] {
         for language in Language::ALL {
-            let protocol = experiment.adapt(Protocol::new(Some(language), 5, setting));
+            let protocol = Protocol { padded: false, ..experiment.adapt(Protocol::new(Some(language), 5, setting)) };
             let mut draw = protocol.draw(views.pool, 0);
-            draw.authors =
-                draw.truth.iter().flatten().take(MAX_AUTHORS).map(|&author| draw.authors[author].clone()).collect();
+            draw.authors.truncate(MAX_AUTHORS);
             let [_, _, .., last] = &draw.authors[..] else { continue };
-            let files = views.outputs.matrix(&draw.gallery[..last.end]);
+            let files = views.matrix(Network::Outputs, &draw.gallery[..last.end]);
             let spread_of = |own: &std::ops::Range<usize>| {
                 Spread::of(pair_distances(&files.slice(s![own.clone(), ..]).to_owned())).mean
             };
@@ -55,8 +55,8 @@ pub fn measure(experiment: &Experiment) -> Result<Table> {
     }
     let panel = |&language: &Language| Panel::draw(views.pool, experiment.split, language, Setting::Original, 0);
     if let Some(panel) = Language::ALL.iter().rev().find_map(panel) {
-        let files =
-            views.characters.matrix(&panel.samples[..panel.samples.len().min(MAPPED_AUTHORS * panel.files_each)]);
+        let files = views
+            .matrix(Network::Characters, &panel.samples[..panel.samples.len().min(MAPPED_AUTHORS * panel.files_each)]);
         let map = Components::fit(&files, 2, MAP_ITERATIONS).project(&files);
         experiment.plot("authors.svg", |path| plot::authors(path, &map, panel.files_each))?;
     }

@@ -6,10 +6,11 @@ use byline_engine::language::Language;
 use rand::prelude::*;
 
 use super::pool::{Pool, Sample};
-use crate::corpus::Split;
+use crate::corpus::{Record, Split};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Setting {
+    #[default]
     Original,
     Obfuscated,
     /// Each file is drawn in one form or the other, so that a query's twin is never enrolled.
@@ -45,6 +46,8 @@ pub struct Protocol {
     pub setting: Setting,
     /// No enrolled file of the query's author solves the query's task.
     pub strict: bool,
+    /// Training authors are enrolled too, but never asked about. They give a validation gallery a realistic size.
+    pub padded: bool,
 }
 
 /// Validation authors have few files. With three, most of them take part and each still has a centroid.
@@ -52,7 +55,7 @@ const FEWEST_VALIDATION_FILES: usize = 3;
 
 impl Protocol {
     pub fn new(language: Option<Language>, files: usize, setting: Setting) -> Protocol {
-        Protocol { language, files, fewest: files, setting, strict: false }
+        Protocol { language, files, fewest: files, setting, strict: false, padded: false }
     }
 
     pub fn strict(self) -> Protocol {
@@ -71,11 +74,18 @@ impl Protocol {
         format!("{language}, {files}{} files, {}{strict}", self.files, self.setting.name())
     }
 
-    /// Training authors are enrolled but never asked about: they give a validation gallery a realistic size.
+    pub fn padded(self) -> Protocol {
+        Protocol { padded: true, ..self }
+    }
+
     pub fn draw(self, pool: &Pool, seed: u64) -> Draw {
         let mut rng = StdRng::seed_from_u64(seed);
-        let mut draw = Draw::default();
-        for mut files in pool.authors(self.language) {
+        let mut draw = Draw { setting: self.setting, ..Draw::default() };
+        let wanted = |record: &Record| {
+            self.language.is_none_or(|language| record.language == language)
+                && (self.padded || record.split != Split::Train)
+        };
+        for mut files in pool.gather(wanted, |record| &record.author) {
             files.shuffle(&mut rng);
             let query = files.swap_remove(0);
             let task = &pool.records[query].task;
@@ -95,6 +105,7 @@ impl Protocol {
 /// Enrolled authors, and queries to attribute to them.
 #[derive(Clone, Debug, Default)]
 pub struct Draw {
+    pub setting: Setting,
     pub gallery: Vec<Sample>,
     /// Each enrolled author's part of `gallery`.
     pub authors: Vec<Range<usize>>,
@@ -117,11 +128,17 @@ impl Draw {
         self.truth.push(author);
     }
 
+    pub fn all_obfuscated(&self) -> Draw {
+        let mut draw = Draw { setting: Setting::Obfuscated, ..self.clone() };
+        draw.gallery.iter_mut().chain(&mut draw.queries).for_each(|sample| sample.obfuscated = true);
+        draw
+    }
+
     /// The same queries, with a random half of the authors no longer enrolled.
     pub fn with_half_unknown(&self, seed: u64) -> Draw {
         let mut order: Vec<usize> = (0..self.authors.len()).collect();
         order.shuffle(&mut StdRng::seed_from_u64(seed));
-        let mut open = Draw::default();
+        let mut open = Draw { setting: self.setting, ..Draw::default() };
         let mut known = vec![None; order.len()];
         for &author in &order[..order.len() / 2] {
             known[author] = Some(open.enrol(self.gallery[self.authors[author].clone()].iter().copied()));
@@ -136,7 +153,6 @@ impl Draw {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::corpus::Record;
 
     /// Twenty authors, of whom author `n` has `n` files, two to a task.
     fn pool() -> Pool {

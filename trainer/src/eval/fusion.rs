@@ -2,8 +2,6 @@
 
 use ndarray::{Array1, Array2, Axis};
 
-/// Authors further down than this have next to no probability, so they would only slow the fit.
-const CANDIDATES: usize = 30;
 /// Cosines differ by tenths, so useful weights are in the tens. This only stops them from growing without bound.
 const RIDGE: f64 = 0.003;
 const NEWTON_STEPS: usize = 25;
@@ -20,17 +18,13 @@ impl Choice {
         }))
     }
 
-    /// For each query whose author is enrolled, that author against the likeliest others.
+    /// For each query whose author is enrolled, that author against all the others.
     pub fn among_authors(evidence: &[Array2<f32>], truth: &[Option<usize>]) -> Vec<Choice> {
-        let rough = Fusion(vec![1.0; evidence.len()]).fuse(evidence);
+        let authors = evidence[0].ncols();
         let choice = |(query, author): (usize, &Option<usize>)| {
             let author = (*author)?;
-            let mut options: Vec<usize> = (0..rough.ncols()).filter(|&other| other != author).collect();
-            options.sort_unstable_by(|&a, &b| rough[(query, b)].total_cmp(&rough[(query, a)]));
-            options.truncate(CANDIDATES);
-            options.insert(0, author);
-            let shape = (options.len(), evidence.len());
-            Some(Choice(Array2::from_shape_fn(shape, |(row, column)| evidence[column][(query, options[row])].into())))
+            let score = |(row, column): (usize, usize)| evidence[column][(query, (author + row) % authors)].into();
+            Some(Choice(Array2::from_shape_fn((authors, evidence.len()), score)))
         };
         truth.iter().enumerate().filter_map(choice).collect()
     }

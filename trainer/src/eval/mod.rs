@@ -12,6 +12,7 @@ mod plot;
 mod pool;
 mod quick;
 mod repositories;
+mod resolver;
 mod sparse;
 pub(crate) mod table;
 #[cfg(test)]
@@ -69,6 +70,9 @@ pub struct Args {
     /// Leave shorter files out of the papers' experiments
     #[arg(long, value_name = "N", default_value_t = MIN_CHARACTERS)]
     min_characters: usize,
+    /// Training steps for each network of the fdr and sweep parts, in place of the recipe's
+    #[arg(long, value_name = "N")]
+    fdr_steps: Option<usize>,
     /// Also write tables.md and SVG plots to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -90,6 +94,10 @@ enum Part {
     ZeroShot,
     /// Distances within and between authors, and a map of a few
     Distances,
+    /// FDR's layers and baselines. Trains four networks
+    Fdr,
+    /// FDR by vocabulary size, always on validation. Trains twelve networks
+    Sweep,
     /// Whether files still parse after obfuscation
     Obfuscation,
 }
@@ -103,12 +111,13 @@ struct Experiment<'a> {
     fusions: Fusions<'a>,
     repeats: u64,
     metric: Metric,
+    fdr_steps: Option<usize>,
     out: Option<&'a Path>,
 }
 
 impl Experiment<'_> {
     fn adapt(&self, protocol: Protocol) -> Protocol {
-        if self.split == Split::Test { protocol } else { protocol.relaxed() }
+        if self.split == Split::Test { protocol } else { protocol.relaxed().padded() }
     }
 
     fn plot(&self, name: &str, draw: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
@@ -136,6 +145,7 @@ pub fn run(args: Args) -> Result<()> {
         fusions: Fusions::new(&tuning),
         repeats: args.repeats,
         metric: args.metric,
+        fdr_steps: args.fdr_steps,
         out: args.out.as_deref(),
     };
     let mut empty = Vec::new();
@@ -148,6 +158,8 @@ pub fn run(args: Args) -> Result<()> {
             Part::OpenWorld => open_world::measure(&experiment)?,
             Part::ZeroShot => zero_shot::measure(&experiment)?,
             Part::Distances => distances::measure(&experiment)?,
+            Part::Fdr => resolver::baselines(&experiment)?,
+            Part::Sweep => resolver::vocabulary_sweep(&experiment)?,
             Part::Obfuscation => obfuscation::measure(experiment.measured.pool),
         };
         if table.rows.is_empty() {

@@ -9,7 +9,7 @@ use super::draw::{Protocol, Setting};
 use super::fusion::{Choice, Fusion};
 use super::metrics::{Curve, Spread, ranks, share};
 use super::table::Table;
-use super::views::{NEIGHBOURS, Scores, Views};
+use super::views::{Counts, NEIGHBOURS, Network, Scores, Views};
 use super::{Experiment, dense, plot, progress};
 
 const METHODS: [&str; 3] = ["char-CNN", "views fused", "n-gram centroid"];
@@ -38,8 +38,8 @@ pub fn measure(experiment: &Experiment) -> Result<Table> {
             continue;
         }
         let Some(fusion) = experiment.fusions.for_protocol(protocol) else { continue };
-        let tuning =
-            (0..TUNING_DRAWS).map(|repeat| ask(experiment.tuning, &fusion, protocol.relaxed(), TUNING_SEED + repeat));
+        let tuning = (0..TUNING_DRAWS)
+            .map(|repeat| ask(experiment.tuning, &fusion, protocol.relaxed().padded(), TUNING_SEED + repeat));
         let tuning: Vec<[Vec<Query>; 3]> = tuning.collect();
         let measured: Vec<_> =
             (0..experiment.repeats).map(|repeat| ask(experiment.measured, &fusion, protocol, repeat)).collect();
@@ -89,5 +89,9 @@ fn ask(views: &Views, fusion: &Fusion, protocol: Protocol, seed: u64) -> [Vec<Qu
         };
         ranks(scores, &draw.truth).into_iter().enumerate().map(query).collect()
     };
-    [queries(scores.characters()), queries(&fusion.fuse(&scores.evidence())), queries(scores.grams())]
+    [
+        queries(scores.nearest(Network::Characters)),
+        queries(&fusion.fuse(&scores.evidence())),
+        queries(scores.centroids(Counts::Grams)),
+    ]
 }

@@ -57,11 +57,6 @@ impl Pool {
         }
         files.into_values().collect()
     }
-
-    /// Each author's files in one language, or in all.
-    pub fn authors(&self, language: Option<Language>) -> Vec<Vec<usize>> {
-        self.gather(|record| language.is_none_or(|language| record.language == language), |record| &record.author)
-    }
 }
 
 type Compute<'a, T> = Box<dyn Fn(Language, &str) -> T + Sync + 'a>;

@@ -7,7 +7,7 @@ use byline_engine::language::Language;
 use byline_engine::model::Embedding;
 
 use super::dense::{self, Metric};
-use super::draw::{Protocol, Setting};
+use super::draw::{Draw, Protocol, Setting};
 use super::metrics::{Spread, ranks, top};
 use super::pool::{Embeddings, Pool, View};
 use super::repositories::{self, Scorer};
@@ -68,8 +68,10 @@ impl Validation {
         for (name, protocol) in protocols {
             let draws =
                 (0..REPEATS).map(|seed| protocol.draw(&self.contests, seed)).filter(|draw| draw.authors.len() > 1);
-            let accuracies =
-                draws.map(|draw| top(1, &ranks(&views::nearest(view, Metric::Cosine, &draw), &draw.truth)));
+            let accuracies = draws.map(|draw: Draw| {
+                let (queries, gallery) = (view.matrix(&draw.queries), view.matrix(&draw.gallery));
+                top(1, &ranks(&dense::nearest(Metric::Cosine, &queries, &gallery, &draw.authors), &draw.truth))
+            });
             figures.push((format!("{name} top-1"), Spread::of(accuracies).mean));
         }
         for setting in [Setting::Original, Setting::Obfuscated] {

@@ -39,8 +39,11 @@ impl Scorer<'_> {
 
     fn centroids(&self, draw: &Draw) -> Array2<f32> {
         match self {
-            Scorer::Network(view) => dense::cosines(&view.matrix(&draw.queries), &views::centroids(view, draw)),
-            Scorer::Grams(view) => views::gram_centroids(view, draw),
+            Scorer::Network(view) => dense::cosines(
+                &view.matrix(&draw.queries),
+                &dense::centroids(&view.matrix(&draw.gallery), &draw.authors),
+            ),
+            Scorer::Grams(view) => views::count_centroids(|samples| view.of(samples), draw),
         }
     }
 }
@@ -92,10 +95,8 @@ pub fn measure(pool: &Pool, scorer: &Scorer) -> Option<Figures> {
 fn foreign_code(scorer: &Scorer, units: &[usize], foreign: &[usize]) -> Curve {
     let (known, natives) = known_and_later(units);
     let cosines = scorer.cosines(&originals(&[natives, foreign].concat()), &originals(known));
-    let rows = cosines.rows().into_iter().enumerate();
-    Curve::new(
-        rows.map(|(unit, row)| (-dense::mean(&dense::highest(row.iter().copied(), NEIGHBOURS)), unit >= natives.len())),
-    )
+    let familiarity = dense::closeness(&cosines, NEIGHBOURS).into_iter().enumerate();
+    Curve::new(familiarity.map(|(unit, familiarity)| (-familiarity, unit >= natives.len())))
 }
 
 /// Each author's later units are judged, in files where none of their known ones lie: the same file would give them away.

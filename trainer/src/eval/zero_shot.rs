@@ -12,7 +12,7 @@ use super::metrics::{Curve, Spread};
 use super::pool::{Pool, Sample};
 use super::sparse::{self, Rarity};
 use super::table::Table;
-use super::views::{NEIGHBOURS, Views};
+use super::views::{Counts, NEIGHBOURS, Network, Views};
 use super::{Experiment, dense, plot, progress};
 use crate::corpus::Split;
 
@@ -21,7 +21,7 @@ const FILES: usize = 8;
 /// No Python author outside `test` has more.
 const VALIDATION_FILES: usize = 4;
 /// Enough training files for rare n-grams to be told from common ones.
-const COHORT: usize = 2000;
+const COHORT: usize = 1000;
 
 /// The files of a few authors, of which every pair is judged.
 pub struct Panel {
@@ -93,7 +93,7 @@ pub fn measure(experiment: &Experiment) -> Result<Table> {
         let mut columns: [Vec<_>; 5] = Default::default();
         for panel in &panels {
             let evidence = evidence(measured, panel, tuning, &cohort);
-            let units = measured.units.matrix(&panel.samples);
+            let units = measured.matrix(Network::Units, &panel.samples);
             let scores =
                 [&evidence[0], &fusion.fuse(&evidence), &dense::cosines(&units, &units), &evidence[2], &evidence[4]];
             columns.iter_mut().zip(scores).for_each(|(column, scores)| column.push(panel.scored(scores)));
@@ -114,20 +114,19 @@ pub fn measure(experiment: &Experiment) -> Result<Table> {
 /// A file in a common style is near many others by chance.
 fn evidence(views: &Views, panel: &Panel, cohort_views: &Views, cohort: &[Sample]) -> [Array2<f32>; 6] {
     let crowding = |to_cohort: Array2<f32>| {
-        let each =
-            to_cohort.rows().into_iter().map(|row| dense::mean(&dense::highest(row.iter().copied(), NEIGHBOURS)));
-        let each: Vec<f32> = each.collect();
+        let each = dense::closeness(&to_cohort, NEIGHBOURS);
         Array2::from_shape_fn((each.len(), each.len()), |(a, b)| each[a] + each[b])
     };
-    let (characters, structure) = (views.characters.matrix(&panel.samples), views.structure.matrix(&panel.samples));
-    let cohort_grams = cohort_views.grams.of(cohort);
+    let [characters, structure] =
+        [Network::Characters, Network::Structure].map(|network| views.matrix(network, &panel.samples));
+    let cohort_grams = cohort_views.counts(Counts::Grams, cohort);
     let rarity = Rarity::learn(&cohort_grams);
-    let grams = rarity.weigh(&views.grams.of(&panel.samples));
+    let grams = rarity.weigh(&views.counts(Counts::Grams, &panel.samples));
     [
         dense::cosines(&characters, &characters),
-        crowding(dense::cosines(&characters, &cohort_views.characters.matrix(cohort))),
+        crowding(dense::cosines(&characters, &cohort_views.matrix(Network::Characters, cohort))),
         dense::cosines(&structure, &structure),
-        crowding(dense::cosines(&structure, &cohort_views.structure.matrix(cohort))),
+        crowding(dense::cosines(&structure, &cohort_views.matrix(Network::Structure, cohort))),
         sparse::products(&grams, &grams),
         crowding(sparse::products(&grams, &rarity.weigh(&cohort_grams))),
     ]
