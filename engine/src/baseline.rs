@@ -1,12 +1,12 @@
 //! Findings that have been looked at and accepted. They are known by content, so they may move.
 
-use std::{collections::BTreeMap, fs, io::Write, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result, bail};
 
 use crate::{
     finding::{Finding, Rule},
-    snapshot::{Files, read_inside},
+    snapshot::{Files, read_inside, replace_at_root},
 };
 
 pub const FILE_NAME: &str = ".byline-baseline";
@@ -34,11 +34,7 @@ impl Baseline {
     pub fn accept<'a>(root: &Path, findings: impl IntoIterator<Item = &'a Finding>) -> Result<()> {
         let mut baseline = Self::read(root)?;
         findings.into_iter().for_each(|finding| baseline.add(finding));
-        // Not the default of a temporary file, which only its owner may read.
-        let mut file = tempfile::Builder::new().make_in(root, |path| fs::File::create_new(path)).context(FILE_NAME)?;
-        file.write_all(baseline.text.as_bytes()).context(FILE_NAME)?;
-        file.persist(root.join(FILE_NAME)).context(FILE_NAME)?;
-        Ok(())
+        replace_at_root(root, FILE_NAME, &baseline.text)
     }
 
     /// `text` is normalised. An empty one accepts nothing.

@@ -7,7 +7,10 @@ use ignore::gitignore::GitignoreBuilder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
-use crate::finding::Rule;
+use crate::{
+    finding::Rule,
+    snapshot::{read_inside, replace_at_root},
+};
 
 pub const FILE_NAME: &str = "byline.toml";
 
@@ -106,6 +109,12 @@ impl Severity {
     pub fn name(self) -> &'static str {
         ["off", "note", "warning", "error"][self as usize]
     }
+}
+
+/// Excludes one more file in the work tree's settings.
+pub fn exclude(root: &Path, path: &str) -> Result<()> {
+    let text = read_inside(root, FILE_NAME).transpose().context(FILE_NAME)?.unwrap_or_default();
+    replace_at_root(root, FILE_NAME, &with_exclude(&text, path)?)
 }
 
 /// The text of a settings file with one more file excluded. Comments and layout are kept.

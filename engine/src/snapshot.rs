@@ -1,6 +1,10 @@
 //! A project's files as of one commit, or as they are on disk.
 
-use std::path::{Component, Path};
+use std::{
+    fs,
+    io::Write,
+    path::{Component, Path},
+};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -127,6 +131,15 @@ pub fn read_inside(root: &Path, path: &str) -> Option<Result<String, Skip>> {
         }
     }
     Some(text::read(&full))
+}
+
+/// Writes one of the files that steer byline. An interrupted write leaves the old one.
+pub fn replace_at_root(root: &Path, name: &'static str, text: &str) -> Result<()> {
+    // Not the default of a temporary file, which only its owner may read.
+    let mut file = tempfile::Builder::new().make_in(root, |path| fs::File::create_new(path)).context(name)?;
+    file.write_all(text.as_bytes()).context(name)?;
+    file.persist(root.join(name)).context(name)?;
+    Ok(())
 }
 
 /// `path` below `root`, with forward slashes.

@@ -2,6 +2,7 @@
 
 mod cli;
 mod exit;
+mod lsp;
 mod render;
 
 use std::{io, process::ExitCode};

@@ -11,6 +11,7 @@ mod embed;
 mod gallery;
 mod history;
 mod index;
+mod lsp;
 mod manual;
 pub mod output;
 mod schema;
@@ -68,6 +69,8 @@ enum Command {
     Status(status::Args),
     /// Print each file's raw embeddings, as JSON Lines
     Embed(embed::Args),
+    /// Run the language server on standard input and output
+    Lsp(lsp::Args),
     /// Print the JSON Schema of byline.toml
     Schema,
     /// Print a completion script for a shell
@@ -121,6 +124,7 @@ impl CommandLine {
             Command::Index(args) => index::run(args, global),
             Command::Status(args) => status::run(args, global),
             Command::Embed(args) => embed::run(args, global),
+            Command::Lsp(args) => lsp::run(args, global),
             Command::Schema => schema::run(),
             Command::Completions(args) => completions::run(args),
             Command::Manual(args) => manual::run(args),
