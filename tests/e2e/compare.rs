@@ -1,4 +1,4 @@
-use byline_tests::{Repo, foreign};
+use byline_tests::Repo;
 use serde_json::Value;
 
 const PRUNING: &str = include_str!("../fixtures/orchard/pruning.py");
@@ -58,10 +58,10 @@ fn a_template_counts_for_nothing_even_between_two_files() {
 #[test]
 fn one_style_scores_higher_than_two() {
     let class = class("");
-    class.write("other.py", foreign());
+    class.write("other.py", include_str!("../fixtures/grafting.py"));
     let same_author =
         |a, b| class.byline(&["compare", a, b, "--format", "json"]).json()["pairs"][0]["same_author"].as_f64();
-    assert!(same_author("class/0.py", "class/1.py").unwrap() > same_author("class/0.py", "class/x.py").unwrap() + 0.3);
+    assert!(same_author("other.py", "class/x.py").unwrap() > same_author("other.py", "class/0.py").unwrap() + 0.3);
 }
 
 #[test]

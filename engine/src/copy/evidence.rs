@@ -42,7 +42,10 @@ const PART_BITS: f32 = 200.0;
 /// There are few ways to write a few lines, so a unit this short needs this much more.
 const SHORT_LINES: usize = 7;
 const SHORT_BITS: f32 = 50.0;
-/// Those hold for this many symbols enrolled. Each doubling gives coincidence twice the chances.
+/// Code with less than this outside stock phrases is an idiom, however exactly it matches. A generated `equals` or a
+/// test for primes has under 50, and about one validation function of ten lines in 300 has under this.
+const OWN_BITS: f32 = 65.0;
+/// The bits needed hold for this many symbols enrolled. Each doubling gives coincidence twice the chances.
 const REFERENCE_SYMBOLS: f32 = 1e6;
 const BITS_PER_DOUBLING: f32 = 3.0;
 
@@ -71,9 +74,10 @@ impl Suspect {
         let code = Code::without_accessors(syntax, std::slice::from_ref(unit));
         let (mut prints, mut costs) = (prints(&code), rarity::costs(&code));
         prints.retain(|print| print.reading != Reading::Prose || !rarity::is_common_prose(print.hash));
-        if unit.kind == Kind::Statements {
-            // Outside functions, code that repeats its shape is a table of data, whatever its entries spell.
-            costs.iter_mut().filter(|cost| cost.repeated).for_each(|cost| (cost.shape, cost.spelling) = (0.0, 0.0));
+        // Outside functions, code that mostly repeats its shape is a table of data, whatever its entries spell.
+        if unit.kind == Kind::Statements && 2 * costs.iter().filter(|cost| cost.repeated).count() > costs.len() {
+            prints.clear();
+            costs.iter_mut().for_each(|cost| (cost.shape, cost.spelling) = (0.0, 0.0));
         }
         Self { code, prints, costs, is_short: unit.text.lines().count() <= SHORT_LINES }
     }
@@ -83,7 +87,15 @@ impl Suspect {
         let chances = BITS_PER_DOUBLING * (symbols_enrolled as f32 / REFERENCE_SYMBOLS).max(1.0).log2();
         let needed =
             WHOLE_BITS + UNMATCHED_BITS * (1.0 - evidence.share) + if self.is_short { SHORT_BITS } else { 0.0 };
-        evidence.bits >= needed.min(PART_BITS) + chances
+        evidence.bits >= needed.min(PART_BITS) + chances && self.own_bits(&evidence.here) >= OWN_BITS
+    }
+
+    /// What some symbols hold besides stock phrases.
+    fn own_bits(&self, symbols: &Range<usize>) -> f32 {
+        let stock = rarity::stock(&self.code);
+        let own = symbols.clone().filter(|&at| !stock[at]).map(|at| self.costs[at].shape + self.costs[at].spelling);
+        let is_prose = |print: &&Print| print.reading == Reading::Prose && symbols.contains(&(print.at as usize));
+        own.sum::<f32>() + PROSE_BITS * self.prints.iter().filter(is_prose).count() as f32
     }
 
     /// What finding one print says.

@@ -42,6 +42,9 @@ pub struct Cost {
     pub repeated: bool,
 }
 
+/// Hashes a run for the table.
+pub type Key = fn(Language, &[Symbol]) -> u64;
+
 pub fn shape_key(language: Language, run: &[Symbol]) -> u64 {
     run.iter().fold(mix(1, language as u32), |hash, symbol| mix(hash, symbol.shape()))
 }
@@ -63,7 +66,7 @@ pub fn costs(code: &Code) -> Vec<Cost> {
     let (mut names, mut runs) = (FxHashSet::default(), FxHashSet::default());
     let cost = |end: usize| {
         let run = |order: usize| Some(&code.symbols[end.checked_sub(order)?..end]);
-        let longest = |orders: &[usize], key: fn(Language, &[Symbol]) -> u64| {
+        let longest = |orders: &[usize], key: Key| {
             orders.iter().rev().find_map(|&order| look_up(key(code.language, run(order)?))).unwrap_or(UNKNOWN_BITS)
         };
         let whole = longest(&SPELLED_ORDERS, spelled_key);
@@ -78,6 +81,17 @@ pub fn costs(code: &Code) -> Vec<Cost> {
         Cost { shape: if repeated { shape.min(REPEATED_SHAPE_BITS) } else { shape }, spelling, repeated }
     };
     (1..=code.symbols.len()).map(cost).collect()
+}
+
+/// For each symbol, whether it lies in a run that several unrelated projects have, spelling and all.
+pub fn stock(code: &Code) -> Vec<bool> {
+    let (mut stock, order) = (vec![false; code.symbols.len()], SPELLED_ORDERS[SPELLED_ORDERS.len() - 1]);
+    for (at, run) in code.symbols.windows(order).enumerate() {
+        if look_up(spelled_key(code.language, run)).is_some() {
+            stock[at..at + order].fill(true);
+        }
+    }
+    stock
 }
 
 /// Lays out a table. Where a bucket is full, earlier entries win.

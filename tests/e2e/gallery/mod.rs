@@ -1,3 +1,4 @@
+mod findings;
 mod store;
 
 use byline_tests::Repo;

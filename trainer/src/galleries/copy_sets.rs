@@ -19,11 +19,9 @@ use crate::corpus::Split;
 pub struct Row {
     pub id: String,
     pub task: String,
-    pub split: Split,
     pub text: String,
     /// The `id` of the file that this one rewrites.
     pub original: String,
-    pub author: String,
     kind: String,
     pairs: Vec<Partner>,
 }

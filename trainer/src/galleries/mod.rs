@@ -1,11 +1,13 @@
 //! `byline-trainer galleries`: fits and measures what finds copies and known authors.
 
+mod contest;
 mod copy_sets;
 mod descent;
 mod episodes;
 mod fit;
 mod pairs;
 mod rarity;
+mod scale;
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -29,12 +31,16 @@ enum Part {
     Rarity(rarity::Args),
     Fit(fit::Args),
     Pairs(pairs::Args),
+    Rewrites(contest::Args),
+    Scale(scale::Args),
 }
 
 pub fn run(args: Args) -> Result<()> {
     let models = Arc::new(args.model.as_deref().map_or_else(Models::shipped, Models::load)?);
     match args.part {
         Part::Rarity(args) => rarity::run(args),
+        Part::Rewrites(args) => contest::run(args, &models),
+        Part::Scale(args) => scale::run(args, &models),
         Part::Fit(args) => fit::run(args, &models),
         Part::Pairs(args) => pairs::run(args, &models),
     }

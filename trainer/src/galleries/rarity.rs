@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fs, path::PathBuf};
 use anyhow::{Context, Result};
 use byline_engine::{
     copy::{
-        self, Code, Reading, Symbol,
+        self, Code, Reading,
         rarity::{self, SHAPE_ORDERS, SPELLED_ORDERS},
     },
     language::Language,
@@ -79,7 +79,7 @@ fn sample(mut records: Vec<Record>) -> Vec<Code> {
 }
 
 /// The cost of a run's last symbol, from how often the others are followed by it.
-fn runs(projects: &[Vec<Code>], order: usize, key: fn(Language, &[Symbol]) -> u64) -> Vec<Entry> {
+fn runs(projects: &[Vec<Code>], order: usize, key: rarity::Key) -> Vec<Entry> {
     let mut contexts: FxHashMap<u64, u32> = FxHashMap::default();
     let mut seen = Vec::new();
     for (project, codes) in projects.iter().enumerate() {
