@@ -10,9 +10,10 @@ const AUTHORS_PER_VALIDATION_AUTHOR: u64 = 8;
 /// Changing this would validate the shipped models on authors they were trained on.
 const SEED: u64 = 2020;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Split {
+    #[default]
     Train,
     /// Authors or repositories unseen in training, for tuning.
     Validation,
