@@ -22,6 +22,9 @@ enum Command {
     Convert(byline_trainer::corpus::convert::Args),
     Eval(byline_trainer::eval::Args),
     Mine(byline_trainer::repositories::mine::Args),
+    Counts(byline_trainer::repositories::counts::Args),
+    Fuse(byline_trainer::fuse::Args),
+    Replay(byline_trainer::replay::Args),
     /// Train the char-CNN or FDR, and write it as ONNX
     Train(Box<byline_trainer::train::Args>),
     /// Time the embeddings against a dense ONNX runtime
@@ -34,6 +37,9 @@ fn run() -> Result<()> {
         Command::Convert(args) => byline_trainer::corpus::convert::run(args),
         Command::Eval(args) => byline_trainer::eval::run(args),
         Command::Mine(args) => byline_trainer::repositories::mine::run(args),
+        Command::Counts(args) => byline_trainer::repositories::counts::run(args),
+        Command::Fuse(args) => byline_trainer::fuse::run(args),
+        Command::Replay(args) => byline_trainer::replay::run(args),
         Command::Train(args) => byline_trainer::train::run(*args),
         Command::Bench(args) => byline_trainer::bench::run(args),
         Command::Galleries(args) => byline_trainer::galleries::run(args),

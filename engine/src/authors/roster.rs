@@ -13,10 +13,6 @@ use crate::{
     },
 };
 
-/// An author is established with this many units, from at least this many commits.
-const ESTABLISHED_UNITS: usize = 15;
-const ESTABLISHED_COMMITS: usize = 2;
-
 /// A habit is someone's own if they take it this many times as often as the others, and often enough to tell.
 const HABIT_RATIO: f32 = 2.0;
 const HABIT_MIN_USES: u32 = 8;
@@ -61,6 +57,10 @@ pub struct Author {
 }
 
 impl Roster {
+    /// An author is established with this many units, from at least this many commits.
+    pub const ESTABLISHED_UNITS: usize = 15;
+    pub const ESTABLISHED_COMMITS: usize = 2;
+
     /// `units` gives each learnt unit's commit, in order, and its views.
     pub fn new<'a>(
         history: &History,
@@ -95,7 +95,7 @@ impl Roster {
 
     pub fn is_established(&self, author: AuthorId) -> bool {
         let record = &self.records[author.0 as usize];
-        record.units >= ESTABLISHED_UNITS && record.commits_with_units >= ESTABLISHED_COMMITS
+        record.units >= Self::ESTABLISHED_UNITS && record.commits_with_units >= Self::ESTABLISHED_COMMITS
     }
 
     /// Everyone credited with source code, those with the most units first.

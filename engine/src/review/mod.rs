@@ -37,6 +37,8 @@ use crate::{
 const UNITS_REMEMBERED: usize = 2_048;
 const FILES_REMEMBERED: usize = 4;
 
+type Unparsed = Vec<(String, Skip)>;
+
 /// Judges code against one profile. It remembers recent units, so after an edit only the edited one costs anything.
 pub struct Reviewer {
     profile: Arc<Profile>,
@@ -174,7 +176,7 @@ impl Reviewer {
     }
 
     /// What a change adds to each of its files, and the files that could not be parsed.
-    pub fn files(&self, change: &Change, progress: &dyn Progress) -> Result<(Vec<FileReview>, Vec<(String, Skip)>)> {
+    pub fn files(&self, change: &Change, progress: &dyn Progress) -> Result<(Vec<FileReview>, Unparsed)> {
         progress.stage("Checking", change.files.len());
         let removed = Removed::of(&change.comparisons());
         let review = |file: &FileChange| {

@@ -10,6 +10,12 @@ const NEWTON_STEPS: usize = 25;
 pub struct Choice(Array2<f64>);
 
 impl Choice {
+    /// Option `right` of `rows`, judged on their first `columns` scores.
+    pub fn among(rows: &[Vec<f32>], right: usize, columns: usize) -> Choice {
+        let score = |(row, column): (usize, usize)| rows[(right + row) % rows.len()][column].into();
+        Choice(Array2::from_shape_fn((rows.len(), columns), score))
+    }
+
     /// A yes-or-no decision, which makes the fit a logistic regression. The last weight is its bias.
     pub fn binary(scores: &[f32], yes: bool) -> Choice {
         let score = |column: usize| scores.get(column).map_or(1.0, |&score| f64::from(score));

@@ -4,7 +4,7 @@ mod attribution;
 mod dense;
 mod distances;
 mod draw;
-mod fusion;
+pub(crate) mod fusion;
 pub(crate) mod metrics;
 mod obfuscation;
 mod open_world;

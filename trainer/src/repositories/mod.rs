@@ -1,16 +1,27 @@
 //! Lists of git repositories, such as `models/repositories.tsv`, and what the trainer takes from them.
 
+pub mod counts;
+pub mod foreign;
 pub mod mine;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result, ensure};
 use byline_engine::{
     git::{Commit, ObjectId, Repository, Signature},
     history::identity,
+    index::Index,
     language::Language,
+    model::Models,
+    project::Project,
+    scope,
+    snapshot::Files,
     text,
 };
+use rand::prelude::*;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
@@ -75,6 +86,19 @@ impl Listed {
         Ok((repository, tip))
     }
 
+    /// With its index kept in the `cache` folder, or else in memory: the clone is never written to.
+    pub fn project(&self, cache: Option<&Path>, models: &Arc<Models>) -> Result<(Project, ObjectId)> {
+        let (repository, tip) = self.open()?;
+        let index = match cache {
+            Some(cache) => {
+                std::fs::create_dir_all(cache).with_context(|| cache.display().to_string())?;
+                Index::open(&cache.canonicalize()?.join(self.file_stem()))
+            }
+            None => Index::in_memory(),
+        };
+        Ok((Project::with_index(repository, index, models.clone()), tip))
+    }
+
     pub fn covers(&self, language: Language) -> bool {
         self.language.is_none_or(|only| only == language)
     }
@@ -126,4 +150,36 @@ impl Reserved {
         let theirs: FxHashSet<_> = signatures.iter().filter(|s| reserved.contains(&people.identify(s))).collect();
         commits.iter().map(|commit| theirs.contains(&&commit.author)).collect()
     }
+}
+
+/// The path and text of a snapshot's own files in one language, in an order that is a fair draw, up to `bytes` in all.
+pub fn draw_files(
+    files: &Files,
+    language: Language,
+    bytes: usize,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<(String, String)>> {
+    let scope = files.scope()?;
+    let mut paths: Vec<_> = files
+        .list()
+        .iter()
+        .map(|file| &file.path)
+        .filter(|path| scope.admits(path) == Ok(language) && wanted(path))
+        .collect();
+    paths.shuffle(&mut StdRng::seed_from_u64(0));
+    let (mut drawn, mut total) = (Vec::new(), 0);
+    for path in paths {
+        // One huge file would be most of the draw.
+        if let Some(Ok(text)) = files.read(path)?
+            && text.len() < bytes / 10
+            && !scope::generated(&text)
+        {
+            total += text.len();
+            drawn.push((path.clone(), text));
+        }
+        if total >= bytes {
+            break;
+        }
+    }
+    Ok(drawn)
 }
