@@ -5,10 +5,11 @@ mod hunk;
 mod mail;
 mod paths;
 
-use std::io::Read;
+use std::{io::Read, sync::LazyLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use diffy::patch_set::{FileMode, FilePatch, ParseOptions, PatchSet};
+use regex::Regex;
 
 use self::{hunk::Hunk, paths::Paths};
 use crate::{git::Commit, language::Language, skip::Skip};
@@ -49,10 +50,14 @@ pub fn read(input: impl Read) -> Result<Vec<Patch>> {
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     // An empty pipe or file usually means that what should have filled it failed.
     ensure!(!text.trim().is_empty(), "it is empty");
-    ensure!(!text.starts_with('\x1b'), "it holds terminal colours; make it again with --no-color");
+    ensure!(
+        !text.starts_with('\x1b') && !text.contains("\n\x1b"),
+        "it holds terminal colours; make it again with --no-color"
+    );
 
     // Lines are compared without their endings, so the note about a missing one says nothing.
-    let lines = text.split_terminator('\n').map(|line| line.trim_end_matches('\r'));
+    let lines =
+        text.split_terminator(if text.contains('\n') { '\n' } else { '\r' }).map(|line| line.trim_end_matches('\r'));
     let lines: Vec<&str> = lines.filter(|line| !line.starts_with("\\ ")).collect();
     let mut patches = Vec::new();
     for part in mail::split(&lines) {
@@ -90,10 +95,8 @@ fn file_diffs(lines: &[&str], first_line: usize) -> Result<Vec<FileDiff>> {
 }
 
 fn file_diff(lines: &[&str], from_git: bool) -> Result<FileDiff> {
-    let (names, rest) = lines.split_at(if from_git { 0 } else { 2 });
-    // Outside quotes, a backslash in a name is a Windows path's.
-    let names = names.iter().map(|line| if line.contains('"') { line.to_string() } else { line.replace('\\', "/") });
-    let text = names.map(|line| line + "\n").collect::<String>() + &rest.join("\n") + "\n";
+    let (header, body) = lines.split_at(lines.iter().take_while(|line| !line.starts_with("@@ -")).count());
+    let text = header.iter().map(|line| tidy(line) + "\n").collect::<String>() + &body.join("\n") + "\n";
     let options = if from_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
     let parsed = PatchSet::parse(&text, options).next().context("no diff follows")?;
     let parsed = parsed.map_err(|error| anyhow!("it is damaged or cut short ({error})"))?;
@@ -101,14 +104,22 @@ fn file_diff(lines: &[&str], from_git: bool) -> Result<FileDiff> {
     // The parser stops quietly at a stray line, and what follows it would go unreviewed.
     let written = lines.iter().filter(|line| line.starts_with("@@ -")).count();
     ensure!(hunks.len() == written, "a stray line or a wrong line count comes before hunk {}", hunks.len() + 1);
-    let in_hunks = lines.iter().skip_while(|line| !line.starts_with("@@ -"));
-    let added = in_hunks.take_while(|line| **line != mail::SIGNATURE);
+    let added = body.iter().take_while(|line| **line != mail::SIGNATURE);
     ensure!(
         added.filter(|line| line.starts_with('+')).count() <= hunks.iter().map(Hunk::added).sum(),
         "hunk {written} adds more lines than its header says"
     );
     let creates = matches!(hunks.as_slice(), [only] if only.starts_from_nothing());
     Ok(FileDiff { paths: Paths::new(parsed.operation(), creates), opaque: opaque(&parsed), hunks })
+}
+
+/// Keeps what copying and Windows do to a header line out of the file's name.
+fn tidy(line: &str) -> String {
+    // A tab comes before the time, until the patch passes through a terminal or a web page.
+    static TIME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?-u) +[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:]{8}[ -~]*$").expect("a valid pattern"));
+    let line = if line.contains(':') { TIME.replace(line, "") } else { line.into() };
+    if line.contains('"') { line.trim_end().into() } else { line.trim_end().replace('\\', "/") }
 }
 
 fn opaque(parsed: &FilePatch<'_, str>) -> Option<Skip> {

@@ -28,12 +28,15 @@ fn every_way_of_naming_and_saving_gives_the_same_file() {
         "diff --git src/x.py src/x.py\n--- src/x.py\n+++ src/x.py\n",
         "diff --git i/src/x.py w/src/x.py\n--- i/src/x.py\n+++ w/src/x.py\n",
         "--- src/x.py.orig\t2020-01-01 00:00:00\n+++ src/x.py\t2020-01-02 00:00:00\n",
+        "--- old/src/x.py    2020-01-01 00:00:00.000 +0000\n+++ new/src/x.py    2020-01-02 00:00:00.000 +0000\n",
+        "diff --git a/src/x.py b/src/x.py  \n--- a/src/x.py  \n+++ b/src/x.py  \n",
         "--- src/x.py\n+++ /tmp/edited.py\n",
         "Only in new: y\ndiff -ru old/src/x.py new/src/x.py\n--- old/src/x.py\n+++ new/src/x.py\n",
         "--- .\\src\\x.py\n+++ .\\src\\x.py\n",
     ];
     let mut saved: Vec<Vec<u8>> = headers.iter().map(|header| format!("{header}{HUNK}").into()).collect();
     saved.push(clean.replace('\n', "\r\n").into());
+    saved.push(clean.replace('\n', "\r").into());
     saved.push(clean.replace(" \n", "\n").into());
     saved.push(format!("\u{feff}{}", clean.trim_end()).into());
     saved.push(format!("{clean}\\ No newline at end of file\n").into());

@@ -66,14 +66,14 @@ impl Proposal {
             _ => steering(&base_files)?,
         };
 
-        let mut mailed = Vec::new();
+        let (mut mailed, mut notes) = (Vec::new(), Vec::new());
         let (change, touched) = match (request, &work_files) {
             (Request::Patch { name, patches, .. }, _) => {
                 let applied = series::apply(patches, &base_files, &scope).map_err(|error| {
                     let hint = "name the commit that it was made against with --base";
                     anyhow::anyhow!("{name} does not apply to {}: {error:#}\n{hint}", ends.base_name)
                 })?;
-                mailed = applied.commits;
+                (mailed, notes) = (applied.commits, applied.notes);
                 (applied.change, applied.touched)
             }
             (Request::WorkTree { .. }, Some(files)) => work_tree::on_disk(repository, &base_files, files, &scope)?,
@@ -93,7 +93,7 @@ impl Proposal {
         if ends.head != ends.base {
             commits = repository.log(&[&format!("{}..{}", ends.base, ends.head)], MAX_COMMITS)?;
         }
-        let notes = touched.iter().filter(|path| guarded && steers(path)).map(note).collect();
+        notes.extend(touched.iter().filter(|path| guarded && steers(path)).map(note));
         let title = format!("{} against {}", ends.head_name, ends.base_name);
         let [base, head] = [ends.base, ends.head].map(|commit| Some(commit).filter(|_| !ends.unborn));
         let authority = ends.authority.map_or(Snapshot::WorkTree, Snapshot::Commit);

@@ -19,16 +19,18 @@ pub struct Applied {
     pub change: Change,
     pub commits: Vec<(Commit, Change)>,
     pub touched: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 /// The base with the patches so far laid over it.
 struct Overlay<'a> {
     base: &'a Files<'a>,
     written: BTreeMap<String, Version>,
+    notes: Vec<String>,
 }
 
 pub fn apply(patches: &[Patch], base: &Files, scope: &Scope) -> Result<Applied> {
-    let mut overlay = Overlay { base, written: BTreeMap::new() };
+    let mut overlay = Overlay { base, written: BTreeMap::new(), notes: Vec::new() };
     let mut commits = Vec::new();
     for patch in patches {
         let mut change = Change::default();
@@ -49,7 +51,7 @@ pub fn apply(patches: &[Patch], base: &Files, scope: &Scope) -> Result<Applied> 
         change.add(&path, scope, || Ok((base.read(&path)?, new)))?;
         touched.push(path);
     }
-    Ok(Applied { change, commits, touched })
+    Ok(Applied { change, commits, touched, notes: overlay.notes })
 }
 
 impl Overlay<'_> {
@@ -62,10 +64,13 @@ impl Overlay<'_> {
     }
 
     /// The files that one diff writes or deletes.
-    fn outcome(&self, diff: &FileDiff) -> Result<Vec<(String, Version)>> {
+    fn outcome(&mut self, diff: &FileDiff) -> Result<Vec<(String, Version)>> {
         let target = match diff.target(|path| self.exists(path)) {
             Ok(target) => target,
-            Err(_) if !diff.names_source() => return Ok(Vec::new()),
+            Err(error) if !diff.names_source() => {
+                self.notes.push(format!("Passed over {error}."));
+                return Ok(Vec::new());
+            }
             Err(error) => return Err(error),
         };
         let mut outcome = Vec::new();

@@ -24,8 +24,8 @@ pub fn figure(caption: &str, lines: &[Line]) -> Markup {
                             @for piece in &line.pieces {
                                 @if piece.marked { mark { (token(piece)) } } @else { (token(piece)) }
                             }
+                            "\n"
                         }
-                        "\n"
                     }
                     @if lines.len() > MAX_LINES {
                         span.c data-line="" { "… and " (count(lines.len() - MAX_LINES, "more line")) }

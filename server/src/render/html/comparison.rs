@@ -77,7 +77,7 @@ fn side_by_side(comparison: &Comparison, index: usize, pair: &Pair) -> Markup {
         comparison.passages(pair).into_iter().map(|passage| (passage.a, passage.b)).unzip();
     let (tone, label) = if pair.copied >= COPIED { ("error", "copied") } else { ("clear", "below the bar") };
     html! {
-        details class={"card finding " (tone)} id={"pair-" (index + 1)} open[index < OPEN_CARDS] {
+        details class={"card finding " (tone)} id={"pair-" (index + 1)} open[index < OPEN_CARDS && pair.copied >= COPIED] {
             summary {
                 span.badge { (label) }
                 code { (visible(&a.path)) " and " (visible(&b.path)) }
