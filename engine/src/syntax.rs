@@ -4,10 +4,11 @@ use std::{
     borrow::Cow,
     cell::RefCell,
     ops::ControlFlow,
+    sync::Once,
     time::{Duration, Instant},
 };
 
-use tree_sitter::{InputEdit, Node, ParseOptions, Parser, Point, Tree, TreeCursor};
+use tree_sitter::{Allocator, InputEdit, Node, ParseOptions, Parser, Point, Tree, TreeCursor};
 
 use crate::{language::Language, skip::Skip, text::MAX_FILE_BYTES};
 
@@ -98,7 +99,7 @@ impl Syntax {
 }
 
 fn parse(language: Language, input: &[u8], old: Option<&Tree>) -> Result<Tree, Skip> {
-    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
+    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(new_parser()));
     if input.len() > MAX_FILE_BYTES + 1 {
         return Err(Skip::TooLarge);
     }
@@ -112,6 +113,19 @@ fn parse(language: Language, input: &[u8], old: Option<&Tree>) -> Result<Tree, S
         let mut read = |offset: usize, _| input.get(offset..).unwrap_or_default();
         parser.parse_with_options(&mut read, old, Some(options)).ok_or(Skip::TooSlowToParse)
     })
+}
+
+/// Parsing allocates for every node, and spent an eighth of its time in the system's allocator.
+fn new_parser() -> Parser {
+    use libmimalloc_sys::{mi_free as free, mi_malloc as malloc, mi_realloc as realloc, mi_zalloc};
+    unsafe extern "C" fn calloc(count: usize, size: usize) -> *mut std::ffi::c_void {
+        // SAFETY: any size may be asked for.
+        unsafe { mi_zalloc(count.saturating_mul(size)) }
+    }
+    static ALLOCATOR: Once = Once::new();
+    // SAFETY: every parser is made here, so tree-sitter has allocated nothing yet and no thread is inside it.
+    ALLOCATOR.call_once(|| unsafe { tree_sitter::set_allocator(Some(Allocator { malloc, calloc, realloc, free })) });
+    Parser::new()
 }
 
 /// The text with conditional directives turned to spaces. Where a branch leaves a brace open, the

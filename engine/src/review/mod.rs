@@ -37,6 +37,9 @@ use crate::{
 const UNITS_REMEMBERED: usize = 2_048;
 const FILES_REMEMBERED: usize = 4;
 
+/// Less than this, without indentation, is neither a unit nor a copy, so the file is not even parsed.
+const MIN_ADDED_BYTES: usize = 60;
+
 type Unparsed = Vec<(String, Skip)>;
 
 /// Judges code against one profile. It remembers recent units, so after an edit only the edited one costs anything.
@@ -177,8 +180,11 @@ impl Reviewer {
 
     /// What a change adds to each of its files, and the files that could not be parsed.
     pub fn files(&self, change: &Change, progress: &dyn Progress) -> Result<(Vec<FileReview>, Unparsed)> {
-        progress.stage("Checking", change.files.len());
-        let removed = Removed::of(&change.comparisons());
+        let comparisons = change.comparisons();
+        let removed = Removed::of(&comparisons);
+        let grows = |(_, comparison): &(_, &Comparison)| comparison.added_lines().map(str::len).sum::<usize>() >= MIN_ADDED_BYTES;
+        let grown: Vec<_> = change.files.iter().zip(&comparisons).filter(grows).map(|(file, _)| file).collect();
+        progress.stage("Checking", grown.len());
         let review = |file: &FileChange| {
             progress.step(1)?;
             let base = file.old.as_deref();
@@ -192,7 +198,7 @@ impl Reviewer {
                 Err(skip) => Err((file.path.clone(), skip)),
             })
         };
-        let results: Vec<_> = change.files.par_iter().map(review).collect::<Result<_>>()?;
+        let results: Vec<_> = grown.into_par_iter().map(review).collect::<Result<_>>()?;
         let skipped = results.iter().filter_map(|result| result.as_ref().err().cloned()).collect();
         Ok((results.into_iter().flatten().collect(), skipped))
     }
