@@ -21,8 +21,6 @@ pub const TUNING_DRAWS: u64 = 5;
 const MAX_TUNING_QUERIES: usize = 3000;
 /// Tuning and validation figures come from the same authors, so they at least get different draws.
 pub const TUNING_SEED: u64 = 1 << 32;
-/// In the grid only the char-CNN gets every repeat. The other columns together take ten times as long.
-const GRID_BASELINE_REPEATS: u64 = 2;
 
 const HEADER: [&str; 7] = [
     "Top-1 / top-3, %",
@@ -73,7 +71,7 @@ pub fn headline(experiment: &Experiment) -> Table {
         protocol(Language::Java, 9, Setting::Obfuscated),
         protocol(Language::Java, 9, Setting::Combined),
     ];
-    table("Attribution", experiment, &protocols, experiment.repeats)
+    table("Attribution", experiment, &protocols)
 }
 
 /// Every language and all mixed, at each number of files and in each setting.
@@ -84,17 +82,20 @@ pub fn grid(experiment: &Experiment) -> Table {
             protocols.extend(FILE_COUNTS.map(|files| Protocol::new(language, files, setting)));
         }
     }
-    table("Attribution by language, files and setting", experiment, &protocols, GRID_BASELINE_REPEATS)
+    table("Attribution by language, files and setting", experiment, &protocols)
 }
 
-fn table(title: &str, experiment: &Experiment, protocols: &[Protocol], baseline_repeats: u64) -> Table {
+fn table(title: &str, experiment: &Experiment, protocols: &[Protocol]) -> Table {
     let mut table = Table::new(title, &HEADER);
     for protocol in progress(title, protocols).map(|&protocol| experiment.adapt(protocol)) {
         let views = experiment.measured;
         let draws: Vec<Draw> = (0..experiment.repeats).map(|repeat| protocol.draw(views.pool, repeat)).collect();
         if draws.iter().all(|draw| draw.authors.len() > 1 && !draw.queries.is_empty()) {
             let fusion = experiment.fusions.for_protocol(protocol);
-            table.push(protocol.name(), row(views, experiment.metric, fusion.as_ref(), &draws, baseline_repeats));
+            table.push(
+                protocol.name(),
+                row(views, experiment.metric, fusion.as_ref(), &draws, experiment.baseline_repeats),
+            );
         }
     }
     table

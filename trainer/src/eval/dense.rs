@@ -49,9 +49,13 @@ pub fn by_blocks(queries: usize, columns: usize, score: impl Fn(Range<usize>) ->
 pub fn nearest(metric: Metric, queries: &Array2<f32>, gallery: &Array2<f32>, authors: &[Range<usize>]) -> Array2<f32> {
     by_blocks(queries.nrows(), authors.len(), |block| {
         let files = metric.similarities(queries.slice(s![block, ..]), gallery.view());
-        Array2::from_shape_fn((files.nrows(), authors.len()), |(query, author)| {
-            authors[author].clone().map(|file| files[(query, file)]).fold(f32::MIN, f32::max)
-        })
+        let mut best = Array2::zeros((files.nrows(), authors.len()));
+        for (mut best, files) in best.rows_mut().into_iter().zip(files.as_standard_layout().rows()) {
+            let files = files.as_slice().expect("rows in standard layout are contiguous");
+            let highest = |own: &Range<usize>| files[own.clone()].iter().copied().fold(f32::MIN, f32::max);
+            best.iter_mut().zip(authors).for_each(|(best, own)| *best = highest(own));
+        }
+        best
     })
 }
 

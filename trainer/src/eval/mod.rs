@@ -64,6 +64,9 @@ pub struct Args {
     /// Random draws per figure
     #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=1000))]
     repeats: u64,
+    /// Use fewer draws for attribution by anything but the char-CNN, which takes twenty times as long
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    baseline_repeats: Option<u64>,
     /// How the char-CNN's nearest file is found
     #[arg(long, value_enum, default_value_t)]
     metric: Metric,
@@ -110,6 +113,7 @@ struct Experiment<'a> {
     tuning: &'a Views<'a>,
     fusions: Fusions<'a>,
     repeats: u64,
+    baseline_repeats: u64,
     metric: Metric,
     fdr_steps: Option<usize>,
     out: Option<&'a Path>,
@@ -144,6 +148,7 @@ pub fn run(args: Args) -> Result<()> {
         tuning: &tuning,
         fusions: Fusions::new(&tuning),
         repeats: args.repeats,
+        baseline_repeats: args.baseline_repeats.unwrap_or(args.repeats),
         metric: args.metric,
         fdr_steps: args.fdr_steps,
         out: args.out.as_deref(),

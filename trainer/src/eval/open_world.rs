@@ -76,7 +76,12 @@ pub fn measure(experiment: &Experiment) -> Result<Table> {
 }
 
 fn ask(views: &Views, fusion: &Fusion, protocol: Protocol, seed: u64) -> [Vec<Query>; 3] {
-    let draw = protocol.draw(views.pool, seed).with_half_unknown(seed);
+    let mut draw = protocol.draw(views.pool, seed);
+    // A threshold carries over only from validation authors with nearly as many files as the protocol asks for.
+    let queries = draw.queries.iter().copied().zip(draw.truth.iter().copied());
+    let well_known = |author: usize| draw.authors[author].len() + 1 >= protocol.files * 2 / 3;
+    (draw.queries, draw.truth) = queries.filter(|(_, author)| author.is_some_and(well_known)).unzip();
+    let draw = draw.with_half_unknown(seed);
     if draw.authors.is_empty() {
         return Default::default();
     }

@@ -13,6 +13,10 @@ pub const BUCKETS: usize = 1 << 20;
 /// A matrix product does a multiply-add about 30 times faster than a posting list. A column that one row in six
 /// has is in about as many queries, so that is where they break even.
 const ROWS_PER_DENSE_HIT: usize = 6;
+/// A column that more authors use says next to nothing about any, and takes the longest to score.
+const MAX_OWNERS: u32 = 300;
+/// One use of a column is mostly the task's doing, and a second makes it a habit. Chosen on AI-SOCO's `dev` split.
+const CHANCE_USES: f32 = 0.8;
 const GRAM_LENGTHS: [usize; 2] = [3, 6];
 
 /// Distinct columns below [`BUCKETS`], with their values.
@@ -66,18 +70,49 @@ impl Rarity {
 
     /// Each author's mean TF-IDF vector, at unit length.
     pub fn centroids(&self, documents: &[&Sparse], authors: &[Range<usize>]) -> Vec<Sparse> {
-        let centroid = |sums: &mut Vec<f32>, files: &Range<usize>| {
-            let mut columns = Vec::new();
-            for (column, value) in documents[files.clone()].iter().flat_map(|document| self.weigh_one(document)) {
-                if sums[column as usize] == 0.0 {
-                    columns.push(column);
-                }
-                sums[column as usize] += value;
-            }
-            normalised(columns.into_iter().map(|column| (column, std::mem::take(&mut sums[column as usize]))).collect())
-        };
-        authors.par_iter().with_min_len(128).map_init(|| vec![0.0; BUCKETS], centroid).collect()
+        sums_by_author(documents, authors, |document| self.weigh_one(document)).into_iter().map(normalised).collect()
     }
+}
+
+/// For each author, the sum of their documents' weighted vectors, whose values must be positive.
+fn sums_by_author(
+    documents: &[&Sparse],
+    authors: &[Range<usize>],
+    weigh: impl Fn(&Sparse) -> Sparse + Sync,
+) -> Vec<Sparse> {
+    let sum = |sums: &mut Vec<f32>, files: &Range<usize>| {
+        let mut columns = Vec::new();
+        for (column, value) in documents[files.clone()].iter().flat_map(|document| weigh(document)) {
+            if sums[column as usize] == 0.0 {
+                columns.push(column);
+            }
+            sums[column as usize] += value;
+        }
+        columns.into_iter().map(|column| (column, std::mem::take(&mut sums[column as usize]))).collect()
+    };
+    authors.par_iter().with_min_len(128).map_init(|| vec![0.0; BUCKETS], sum).collect()
+}
+
+/// For each query and author, how far the query's columns belong to that author: the sum, over its columns, of the
+/// root of the author's share of the enrolled files that have the column.
+///
+/// Alone it is weaker than TF-IDF, but it errs elsewhere than the networks do, so it adds more to them.
+pub fn ownership(queries: &[&Sparse], documents: &[&Sparse], authors: &[Range<usize>]) -> Array2<f32> {
+    let present = |document: &Sparse| -> Sparse { document.iter().map(|&(column, _)| (column, 1.0)).collect() };
+    let mut shares = sums_by_author(documents, authors, present);
+    let (files, users) = (rows_per_column(documents), rows_per_column(&shares));
+    for row in &mut shares {
+        row.retain(|&(column, _)| users[column as usize] <= MAX_OWNERS);
+        row.iter_mut()
+            .for_each(|(column, count)| *count = ((*count - CHANCE_USES) / files[*column as usize] as f32).sqrt());
+    }
+    let mut scores = products(&queries.iter().map(|query| present(query)).collect::<Vec<_>>(), &shares);
+    // The logarithm makes long and short queries comparable, and a tenth of it varies about as much as a cosine.
+    for mut row in scores.rows_mut() {
+        let typical = row.mean().unwrap_or_default() + f32::EPSILON;
+        row.mapv_inplace(|score| (score / typical).ln_1p() / 10.0);
+    }
+    scores
 }
 
 /// Rows arranged for dot products: common columns in a matrix, and the others in posting lists.
@@ -167,6 +202,13 @@ mod tests {
             let shared = |&(column, value): &(u32, f32)| Some(value * rows[row].iter().find(|x| x.0 == column)?.1);
             assert!((product - queries[query].iter().filter_map(shared).sum::<f32>()).abs() < 1e-4);
         }
+    }
+
+    #[test]
+    fn a_repeated_habit_outweighs_a_shared_task() {
+        let files: [Sparse; 4] = [vec![(1, 1.0)], vec![(1, 1.0)], vec![(2, 1.0), (3, 1.0)], vec![(4, 1.0)]];
+        let scores = ownership(&[&vec![(1, 1.0), (2, 1.0)]], &files.each_ref(), &[0..2, 2..4]);
+        assert!(scores[(0, 0)] > scores[(0, 1)] && scores[(0, 1)] > 0.0, "{scores}");
     }
 
     #[test]

@@ -135,7 +135,13 @@ impl<'a> Scores<'a> {
 
     /// What fusion weighs.
     pub fn evidence(&self) -> Vec<Array2<f32>> {
-        let mut evidence = vec![self.centroids(Counts::Grams).clone(), self.centroids(Counts::Bigrams).clone()];
+        let mut evidence = Vec::new();
+        for counts in [Counts::Grams, Counts::Bigrams] {
+            let [queries, gallery] =
+                [&self.draw.queries, &self.draw.gallery].map(|samples| self.views.counts(counts, samples));
+            evidence
+                .extend([self.centroids(counts).clone(), sparse::ownership(&queries, &gallery, &self.draw.authors)]);
+        }
         evidence.extend([Network::Characters, Network::Structure].into_iter().flat_map(|network| self.of(network)));
         // Files in different forms lie apart whoever wrote them. Obfuscating the others too makes all comparable.
         if self.draw.setting == Setting::Combined {
