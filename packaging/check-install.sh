@@ -8,7 +8,11 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$source/target}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-export BYLINE_HOME=$work/home PRE_COMMIT_HOME=$work/pre-commit
+export BYLINE_HOME=$work/home PRE_COMMIT_HOME=$work/pre-commit TMPDIR=$work
+
+# byline's own crates compile four times here. Optimising them would take minutes and test no more.
+mkdir .cargo
+printf '[profile.release.package.%s]\nopt-level = 0\n' byline byline-engine >.cargo/config.toml
 
 git clone --quiet "$source" source
 cargo install --quiet --locked --path source/server --root from-path
@@ -20,7 +24,7 @@ bash -n from-archive/completions/byline.bash
 (cd source && maturin build --quiet --release --out ../dist)
 python3 -m venv from-wheel
 from-wheel/bin/pip install --quiet --disable-pip-version-check --no-index dist/*.whl
-cargo install --quiet --locked --git "file://$work/source" byline --root from-git
+cargo install --quiet --locked --config .cargo/config.toml --git "file://$work/source" byline --root from-git
 
 # A project without the example's pasted function, and then with it.
 cp -R source/examples/toolshed project

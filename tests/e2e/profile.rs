@@ -37,6 +37,18 @@ fn an_audit_judges_the_paths_named_against_the_whole_project() {
 }
 
 #[test]
+fn an_audit_is_the_same_whether_or_not_the_code_is_committed_and_indexed() {
+    let repo = Repo::example();
+    let audit = || repo.byline(&["audit", "--format=json"]).exits(1).json();
+    repo.append(FILE, foreign());
+    let uncommitted = audit();
+    repo.commit("B", "Plan the route");
+    assert_eq!(audit(), uncommitted);
+    repo.byline(&["index"]).exits(0);
+    assert_eq!(audit(), uncommitted);
+}
+
+#[test]
 fn who_ranks_candidates_for_a_file_or_a_line() {
     let repo = Repo::example();
     let answer = repo.byline(&["who", FILE, "--format=json"]).exits(0).json();

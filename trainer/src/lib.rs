@@ -3,8 +3,8 @@
 pub mod bench;
 pub mod corpus;
 pub mod eval;
-pub mod galleries;
 pub mod fuse;
+pub mod galleries;
 pub mod obfuscate;
 pub mod replay;
 pub mod repositories;

@@ -23,7 +23,7 @@ pub struct Change {
     pub skipped: Vec<(String, Skip)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileChange {
     pub path: String,
     pub language: Language,

@@ -117,6 +117,11 @@ impl Proposal {
     }
 }
 
+/// Whether the source files on disk are those of a commit.
+pub fn is_clean(repository: &Repository, commit: &ObjectId, work: &Files, scope: &Scope) -> Result<bool> {
+    Ok(work_tree::on_disk(repository, &Files::of_commit(repository, commit)?, work, scope)?.1.is_empty())
+}
+
 fn steering(files: &Files) -> Result<(Scope, Baseline)> {
     Ok((files.scope()?, Baseline::of(files)?))
 }

@@ -25,29 +25,33 @@ const MAX_POOLED_UNITS: usize = 40;
 impl Reviewer {
     /// Adds a commit to the report, in its place in the review order, with any `author-mismatch` finding.
     pub fn commit(&self, commit: &Commit, change: &Change, report: &mut Report) -> Result<()> {
-        let (files, _) = self.files(change, &Silent)?;
+        self.commit_with_files(commit, &self.files(change, &Silent)?.0, report);
+        Ok(())
+    }
+
+    /// As `commit`, where its files have been reviewed already.
+    pub fn commit_with_files(&self, commit: &Commit, files: &[FileReview], report: &mut Report) {
         let people = &self.profile.roster.people;
         let author = people.identify(&commit.author);
         let claimed = author.filter(|_| !people.is_shared(commit));
         let mismatch = claimed
-            .zip(self.contest(&files))
+            .zip(self.contest(files))
             .and_then(|(author, (language, contest))| Some((author, language, self.mismatch(&contest, author)?)));
         if let Some((author, language, p_value)) = mismatch.filter(|(.., p)| self.is_mismatch(*p)) {
-            report.findings.push(self.mismatch_finding(commit, author, language, &files, p_value));
+            report.findings.push(self.mismatch_finding(commit, author, language, files, p_value));
         }
         let judged = JudgedCommit {
             id: commit.id.clone(),
             author: author.map_or(commit.author.name.as_str(), |author| self.profile.roster.name(author)).into(),
             subject: commit.subject.clone(),
             units: files.iter().map(|file| file.judged().count()).sum(),
-            p_value: conclude::adjusted(&files),
+            p_value: conclude::adjusted(files),
             author_p_value: mismatch.map(|(.., p_value)| p_value),
         };
         let urgency =
             |c: &JudgedCommit| c.p_value.into_iter().chain(c.author_p_value).map(PValue::get).fold(2.0, f64::min);
         let at = report.commits.partition_point(|other| urgency(other) <= urgency(&judged));
         report.commits.insert(at, judged);
-        Ok(())
     }
 
     /// The candidates for what a commit adds in its main language, if that is enough to go on.

@@ -182,7 +182,9 @@ impl Reviewer {
     pub fn files(&self, change: &Change, progress: &dyn Progress) -> Result<(Vec<FileReview>, Unparsed)> {
         let comparisons = change.comparisons();
         let removed = Removed::of(&comparisons);
-        let grows = |(_, comparison): &(_, &Comparison)| comparison.added_lines().map(str::len).sum::<usize>() >= MIN_ADDED_BYTES;
+        let grows = |(_, comparison): &(_, &Comparison)| {
+            comparison.added_lines().map(str::len).sum::<usize>() >= MIN_ADDED_BYTES
+        };
         let grown: Vec<_> = change.files.iter().zip(&comparisons).filter(grows).map(|(file, _)| file).collect();
         progress.stage("Checking", grown.len());
         let review = |file: &FileChange| {

@@ -22,8 +22,8 @@ const MIN_UNITS: usize = 5;
 /// More diamonds than this would hide the authors.
 const MAX_FLAGGED: usize = 60;
 
-/// A stretch takes an author's colour only where the evidence favours them at least this much.
-const MIN_PROBABILITY: f32 = 0.4;
+/// A stretch takes an author's colour only where the evidence makes them likelier than not.
+const MIN_PROBABILITY: f32 = 0.5;
 
 pub struct Cartographer<'a> {
     /// Its profile must hold history.

@@ -13,6 +13,7 @@ use byline_engine::{
     profile::Depth,
     progress::Progress,
     project::Project,
+    proposal,
     review::{Coverage, FileReview, Reviewer, Subject},
     scope::{self, Scope},
     settings,
@@ -50,7 +51,18 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let (scope, baseline) = (files.scope()?, Baseline::of(&files)?);
     let paths = chosen(&project, &files, &args.paths)?;
     let bar = Bar::new();
-    let profile = project.profile(&Snapshot::WorkTree, &scope, Depth::House, &bar)?;
+    let head = history::head(&project)?;
+    // The index keeps a commit's profile, while a work tree's has to be built on every run.
+    let snapshot = match project.repository().zip(head.as_ref()) {
+        Some((repository, head)) if proposal::is_clean(repository, head, &files, &scope)? => {
+            Snapshot::Commit(head.clone())
+        }
+        _ => Snapshot::WorkTree,
+    };
+    let profile = match project.stored_profile(&snapshot, &scope, Depth::History) {
+        Some(profile) => profile,
+        None => project.profile(&snapshot, &scope, Depth::House, &bar)?,
+    };
     let reviewer = project.reviewer(profile, scope.settings.clone(), &Snapshot::WorkTree, &bar);
 
     let wants_page = args.output.wants(Format::Html);
@@ -69,7 +81,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     bar.stage("Auditing", paths.len());
     let outcomes: Vec<_> = paths.par_iter().map(audit).collect::<Result<_>>()?;
 
-    let mut draft = Draft::new(title(&project, &args.paths), Report::default(), history::head(&project)?);
+    let mut draft = Draft::new(title(&project, &args.paths), Report::default(), head);
     let mut reviews = Vec::new();
     for (path, outcome) in paths.into_iter().zip(outcomes) {
         match outcome {

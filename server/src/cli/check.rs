@@ -12,14 +12,14 @@ use byline_engine::{
     authors::Era,
     change::Change,
     finding::{Finding, Report},
-    git::Repository,
+    git::{Commit, Repository},
     patch::{self, Patch},
     policy::{Comments, Policy},
     profile::Depth,
     progress::Progress,
     project::Project,
     proposal::{Proposal, Request},
-    review::Reviewer,
+    review::{FileReview, Reviewer},
     snapshot::Snapshot,
 };
 
@@ -58,6 +58,9 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     // With nothing to judge, a first run need not wait for the index.
     let profile = match &proposal.base {
         Some(base) if change.files.iter().any(|file| file.new.is_some()) => {
+            // A network readies itself on first use, which another core can do while the profile is read.
+            let models = project.models().clone();
+            rayon::spawn(move || drop(models.embed_characters("")));
             project.profile(&Snapshot::Commit(base.clone()), &proposal.scope, Depth::History, &bar)?
         }
         _ => Default::default(),
@@ -69,7 +72,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     draft.files_read = change.files.iter().filter(|file| file.new.is_some()).count() - unparsed.len();
     draft.skipped = [&change.skipped[..], &unparsed].concat();
     proposal.notes.iter().cloned().chain(reviewer.profile().gaps()).for_each(|note| draft.report.note(note));
-    judge_commits(&proposal, repository, &reviewer, &mut draft.report, &bar)?;
+    judge_commits(&proposal, repository, &reviewer, &files, &mut draft.report, &bar)?;
     let added_comments = read_comments(&proposal, &mut draft);
 
     let text_of = |finding: &Finding| proposal.text_of(repository, finding);
@@ -109,21 +112,26 @@ fn judge_commits(
     proposal: &Proposal,
     repository: &Repository,
     reviewer: &Reviewer,
+    files: &[FileReview],
     report: &mut Report,
     progress: &dyn Progress,
 ) -> Result<()> {
     progress.stage("Checking commits", proposal.commits.len() + proposal.mailed.len());
+    let mut judge = |commit: &Commit, change: &Change| {
+        progress.advance(1);
+        // Most pull requests are one commit, and parsing is most of the cost.
+        if change.files == proposal.change.files {
+            reviewer.commit_with_files(commit, files, report);
+            return Ok(());
+        }
+        reviewer.commit(commit, change, report)
+    };
     let edits = repository.edits(&proposal.commits.iter().map(|commit| &commit.id).collect::<Vec<_>>())?;
     let blobs = repository.blobs();
     for (commit, edits) in proposal.commits.iter().zip(edits) {
-        reviewer.commit(commit, &Change::from_edits(&blobs, &edits, &proposal.scope)?, report)?;
-        progress.advance(1);
+        judge(commit, &Change::from_edits(&blobs, &edits, &proposal.scope)?)?;
     }
-    for (commit, change) in &proposal.mailed {
-        reviewer.commit(commit, change, report)?;
-        progress.advance(1);
-    }
-    Ok(())
+    proposal.mailed.iter().try_for_each(|(commit, change)| judge(commit, change))
 }
 
 /// Gives the draft the ignore comments that count, and returns those that are shown instead.

@@ -52,7 +52,7 @@ pub fn review(review: &Review) -> String {
         @if !atlas.authors.is_empty() {
             h2 #map { "Map of authors" }
             p.faint {
-                "Discs are authors, larger with more evidence. Diamonds are the flagged code. "
+                "Discs are authors, larger where they wrote more. Diamonds are the flagged code. "
                 "Two dimensions keep only part of what the model sees, so distances are rough."
             }
             (map("Authors and flagged code, placed by style", &points))
@@ -74,7 +74,7 @@ fn finding(index: usize, entry: &Entry) -> Markup {
             summary {
                 span.badge title=(entry.severity.name()) { (finding.rule.code()) }
                 code { (visible(&entry.place())) }
-                @if let Some(p_value) = finding.p_value { span.faint { (p_value.to_string()) } }
+                @if let Some(commit) = &entry.commit { span.faint { (visible(&commit.author.name)) } }
             }
             div.prose {
                 p { strong { (prose(&finding.message)) } }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use byline_engine::finding::Finding;
 use maud::{Markup, html};
 
 use super::{Atlas, COLOURS, colour};
@@ -39,15 +40,17 @@ pub fn strips(atlas: &Atlas, entries: &[Entry]) -> Markup {
             @for (rank, author) in atlas.authors.iter().enumerate().take(COLOURS) { (key(&colour(rank), &author.label)) }
             @if atlas.authors.len() > COLOURS { (key(&colour(COLOURS), "Other authors")) }
             (key(NOBODY, "Too little evidence"))
+            (key("var(--error)", "Flagged"))
         }
         input type="search" hidden data-filters=".row" placeholder="Filter by path or author" aria-label="Filter files";
         div.card {
             @for group in strips.chunks(GROUP_ROWS) {
                 div.rows {
                     @for (strip, findings) in group {
+                        @let flagged = findings.iter().copied().flatten().map(|&index| &entries[index].finding);
                         div.row title=(describe(strip, atlas)) {
                             code { (visible(&strip.path)) }
-                            div.strip style={"background:" (gradient(strip))} {}
+                            div.strip style={"background:" (background(strip, flagged))} {}
                             @if let Some(findings) = findings {
                                 a href={"#finding-" (findings[0] + 1)} { (count(findings.len(), "finding")) }
                             }
@@ -59,26 +62,25 @@ pub fn strips(atlas: &Atlas, entries: &[Entry]) -> Markup {
     }
 }
 
-/// Neighbouring stretches of one author, with their number of lines.
-fn runs(strip: &Strip) -> impl Iterator<Item = (&[Stretch], u32)> {
-    let lines = |run: &[Stretch]| run.iter().map(|stretch| stretch.end_line - stretch.start_line + 1).sum();
-    strip.stretches.chunk_by(|a, b| a.author == b.author).map(move |run| (run, lines(run)))
-}
-
 /// One element with hard colour stops, since an element for each stretch would slow a large page.
-fn gradient(strip: &Strip) -> String {
-    let (total, mut done) = (runs(strip).map(|run| run.1).sum::<u32>().max(1), 0);
-    let stops = runs(strip).map(|(run, lines)| {
-        done += lines;
-        format!(",{} 0 {:.1}%", run[0].author.map_or(NOBODY.into(), colour), 100.0 * f64::from(done) / f64::from(total))
-    });
-    format!("linear-gradient(90deg{})", stops.collect::<String>())
+/// Findings are a band along its lower edge.
+fn background<'a>(strip: &Strip, findings: impl Iterator<Item = &'a Finding>) -> String {
+    let first = strip.stretches.first().map_or(0, |stretch| stretch.start_line - 1);
+    let last = strip.stretches.last().map_or(1, |stretch| stretch.end_line);
+    let at = |line: u32| format!("{:.1}%", 100.0 * f64::from(line.saturating_sub(first)) / f64::from(last - first));
+    let band = |finding: &Finding| {
+        let (start, end) = (at(finding.start_line - 1), at(finding.end_line));
+        format!("linear-gradient(90deg,#0000 {start},var(--error) 0 {end},#0000 0) bottom/100% 4px no-repeat,")
+    };
+    let stop =
+        |stretch: &Stretch| format!(",{} 0 {}", stretch.author.map_or(NOBODY.into(), colour), at(stretch.end_line));
+    let (bands, stops): (String, String) = (findings.map(band).collect(), strip.stretches.iter().map(stop).collect());
+    format!("{bands}linear-gradient(90deg{stops}) top/100% 11px no-repeat")
 }
 
 fn describe(strip: &Strip, atlas: &Atlas) -> String {
-    let named = runs(strip).filter_map(|(run, _)| {
-        let name = visible(&atlas.authors[run[0].author?].label);
-        Some(format!("Lines {}-{} read like {name}", run[0].start_line, run[run.len() - 1].end_line))
+    let named = strip.stretches.iter().filter_map(|Stretch { start_line, end_line, author }| {
+        Some(format!("Lines {start_line}-{end_line} read like {}", visible(&atlas.authors[(*author)?].label)))
     });
     named.collect::<Vec<_>>().join("\n")
 }
