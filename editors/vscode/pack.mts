@@ -1,6 +1,6 @@
 // Packs the extension with a built server inside: npm run package -- [PATH_TO_BYLINE] [VSCE_TARGET]
 import { chmod, copyFile, mkdir, rm } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 
@@ -9,8 +9,9 @@ const [server = built, target = `${process.platform}-${process.arch}`] = process
 
 await rm("bin", { recursive: true, force: true });
 await mkdir("bin");
-await copyFile(server, join("bin", basename(server)));
-await chmod(join("bin", basename(server)), 0o755);
+const bundled = target.startsWith("win32") ? "bin/byline.exe" : "bin/byline";
+await copyFile(server, bundled);
+await chmod(bundled, 0o755);
 await copyFile("../../LICENSE", "LICENSE");
 await build({
   entryPoints: ["src/extension.ts"],

@@ -152,11 +152,11 @@ wait_for('a clean bill of health', function()
 end)
 assert(not text_of(0):find('ERROR'), text_of(0))
 
-local help = vim.fs.joinpath(vim.env.TEST_SCRATCH, 'plugin')
-vim.fn.mkdir(help .. '/doc', 'p')
-vim.fn.writefile(vim.fn.readfile('doc/byline.txt'), help .. '/doc/byline.txt')
-vim.opt.runtimepath:append(help)
-vim.cmd.helptags(help .. '/doc')
+-- The tags are committed, since plugin managers make none for a plugin in a subfolder.
+vim.fn.writefile(vim.fn.readfile('doc/byline.txt'), vim.fs.joinpath(contest, 'byline.txt'))
+vim.cmd.helptags(contest)
+local tags = vim.fn.readfile(vim.fs.joinpath(contest, 'tags'))
+assert(vim.deep_equal(tags, vim.fn.readfile('doc/tags')), 'run :helptags editors/neovim/doc')
 for _, subcommand in ipairs(vim.fn.getcompletion('Byline ', 'cmdline')) do
   vim.cmd.help(':Byline-' .. subcommand)
 end

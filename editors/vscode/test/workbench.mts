@@ -93,13 +93,13 @@ export class Workbench {
     return this.find(".statusbar-item", `byline: ${text}`).waitFor();
   }
 
-  /** Repeats a harmless action until something appears. */
-  async until(appears: Locator, action: () => Promise<unknown>): Promise<void> {
+  /** Repeats a harmless action until something appears, or is hidden. */
+  async until(target: Locator, action: () => Promise<unknown>, state: "visible" | "hidden" = "visible"): Promise<void> {
     const deadline = Date.now() + PATIENCE_MS;
     for (;;) {
       await action();
       try {
-        await appears.waitFor({ timeout: RETRY_MS });
+        await target.waitFor({ state, timeout: RETRY_MS });
         return;
       } catch (error) {
         if (Date.now() > deadline) {
@@ -127,10 +127,18 @@ export class Workbench {
 
   /** Answers the input box or file dialog that has this title. */
   async answer(title: string, text: string): Promise<void> {
-    await this.find(".quick-input-title", title).waitFor();
-    await this.page.locator(".quick-input-progress.active").waitFor({ state: "detached" });
-    await this.find(".quick-input-box input").fill(text);
-    await this.page.keyboard.press("Enter");
+    const [heading, input] = [this.find(".quick-input-title", title), this.find(".quick-input-box input")];
+    await heading.waitFor();
+    // A file dialog fills in its own path first, and ignores Enter while it lists a folder.
+    const submit = async (): Promise<void> => {
+      if ((await input.inputValue()) !== text) {
+        await input.fill(text);
+      }
+      await this.page.keyboard.press("Enter");
+    };
+    await this.find(".quick-input-box input:focus").waitFor();
+    await this.page.waitForFunction("document.activeElement.value");
+    await this.until(heading, submit, "hidden");
   }
 
   async paste(text: string): Promise<void> {
