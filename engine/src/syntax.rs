@@ -17,7 +17,7 @@ pub const MAX_PARSE_TIME: Duration = Duration::from_secs(5);
 
 /// Error recovery depends on the tree it starts from. Up to this size, parsing broken source again
 /// from nothing still fits between keystrokes; past it, that waits for `Syntax::settle`.
-const MAX_REPARSE_BYTES: usize = 48 << 10;
+pub const MAX_REPARSE_BYTES: usize = 48 << 10;
 
 /// Normalised text with its tree.
 #[derive(Clone)]
@@ -63,6 +63,11 @@ impl Syntax {
         }
         *self = Self::parse(self.language, self.text.as_str())?;
         Ok(true)
+    }
+
+    /// Whether the tree is the one that a fresh parse gives.
+    pub fn is_settled(&self) -> bool {
+        self.settled
     }
 
     pub fn language(&self) -> Language {
@@ -167,9 +172,14 @@ fn parser_input(language: Language, text: &str) -> Cow<'_, [u8]> {
     Cow::Owned(input)
 }
 
+/// How many bytes two texts share at their start, and then at their end.
+pub fn shared_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    (head, old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count())
+}
+
 fn edit_between(old: &[u8], new: &[u8]) -> InputEdit {
-    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let kept = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (start, kept) = shared_ends(old, new);
     let point = |before: &[u8]| Point {
         row: memchr::memchr_iter(b'\n', before).count(),
         column: before.len() - memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1),

@@ -17,7 +17,9 @@ use rand::{Rng, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
 
 const STARTS: usize = 5;
-const HOVERS: usize = 200;
+const HOVERS: usize = 100;
+/// Far less than a pointer takes, but git has time to fetch the code that the last hover linked to.
+const BETWEEN_HOVERS: Duration = Duration::from_millis(30);
 /// A peer takes about a second for each.
 const PEER_EDITS: usize = 20;
 /// Long enough for the work that follows an edit to end.
@@ -64,9 +66,10 @@ fn main() {
 }
 
 fn measure(server: &[&str], root: &Path, file: &Path, starts: usize, edits: usize) {
-    let (mut trial, first) = Trial::start(server, root, file);
-    let others = (1..starts).map(|_| Trial::start(server, root, file).1);
-    report("start to first diagnostics", others.chain([first]).collect());
+    let mut times: Vec<_> = (1..starts).map(|_| Trial::start(server, root, file).1).collect();
+    let (mut trial, last) = Trial::start(server, root, file);
+    times.push(last);
+    report("start to first diagnostics", times, trial.cpu());
 
     let (mut times, mut memory, cpu) = (Vec::new(), Vec::new(), trial.cpu());
     for tenth in 1..=10 {
@@ -75,10 +78,12 @@ fn measure(server: &[&str], root: &Path, file: &Path, starts: usize, edits: usiz
         }
         memory.push(trial.mebibytes("VmRSS:"));
     }
-    println!("  {:28} {:?}", "CPU time for an edit", (trial.cpu() - cpu) / times.len() as u32);
-    report("edit to fresh diagnostics", times);
+    let each = (trial.cpu() - cpu) / times.len() as u32;
+    report("edit to fresh diagnostics", times, each);
     if trial.editor.capabilities["hoverProvider"] == true {
-        report("hover", (0..HOVERS).map(|_| trial.hover()).collect());
+        let cpu = trial.cpu();
+        let times = (0..HOVERS).map(|_| trial.hover()).collect();
+        report("hover", times, (trial.cpu() - cpu) / HOVERS as u32);
     }
     println!("  {:28} peak {} MiB; while editing {memory:?}", "memory", trial.mebibytes("VmHWM:"));
 
@@ -88,10 +93,11 @@ fn measure(server: &[&str], root: &Path, file: &Path, starts: usize, edits: usiz
     println!("  {:28} {:?} in {REST:?}", "CPU time when idle", trial.cpu() - cpu);
 }
 
-fn report(name: &str, mut times: Vec<Duration>) {
+/// `cpu` is the server's for one, which a busy machine disturbs less than it does the clock.
+fn report(name: &str, mut times: Vec<Duration>, cpu: Duration) {
     times.sort();
     let [median, high] = [50, 95].map(|percentile| times[times.len() * percentile / 100]);
-    println!("  {name:28} median {median:.2?}, 95th percentile {high:.2?}, of {}", times.len());
+    println!("  {name:28} median {median:.2?}, 95th percentile {high:.2?}, CPU {cpu:.2?}, of {}", times.len());
 }
 
 impl Trial {
@@ -146,6 +152,7 @@ impl Trial {
         let skipped: usize = function.numbered_lines().take(signature).map(|(_, text)| text.len()).sum();
         let name = function
             .position(skipped + function.text[skipped..].find(function.name.as_deref().unwrap_or("")).unwrap_or(0));
+        thread::sleep(BETWEEN_HOVERS);
         let started = Instant::now();
         let hover = self.editor.at("textDocument/hover", &self.uri, (name.line as usize - 1, name.column as usize));
         assert_ne!(hover, Ok(json!(null)), "no hover on {:?}", function.name);

@@ -13,7 +13,7 @@ use std::{
 use serde_json::{Value, json};
 
 /// Only a hang takes this long, even on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Enough for any test, and few enough that a long benchmark does not grow.
 const REMEMBERED_MESSAGES: usize = 1_000;

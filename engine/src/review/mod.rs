@@ -5,6 +5,7 @@ mod commits;
 mod conclude;
 mod outside;
 mod reasons;
+mod window;
 
 use std::{convert::Infallible, sync::Arc};
 
@@ -17,6 +18,7 @@ pub use self::{
     commits::MIN_COMMIT_CHARACTERS,
     conclude::describe,
     reasons::{Explanation, grouped},
+    window::Window,
 };
 use crate::{
     change::{self, Change, Comparison, FileChange, Removed},
@@ -120,22 +122,13 @@ impl Reviewer {
     pub fn file(&self, subject: Subject) -> Result<FileReview> {
         let Subject { path, syntax, base, coverage } = subject;
         let language = syntax.language();
-        let mut review = FileReview {
-            path: path.into(),
-            language,
-            units: Vec::new(),
-            prose: Vec::new(),
-            whole: true,
-            left_out: None,
-            outside: outside::Found::default(),
-        };
-        let mut fresh = Vec::new();
-        let units = match coverage {
+        let mut review = FileReview { whole: true, ..FileReview::empty(path, language) };
+        let mut fresh = None;
+        match coverage {
             Coverage::Added(removed) => {
-                fresh = Comparison::new(base.unwrap_or_default(), syntax.text()).fresh_lines(removed);
+                let fresh = fresh.insert(Comparison::new(base.unwrap_or_default(), syntax.text()).fresh_lines(removed));
                 review.whole =
                     base.is_none_or(str::is_empty) && fresh.iter().filter(|&&fresh| fresh).count() * 2 > fresh.len();
-                change::added_units(syntax, &fresh)
             }
             Coverage::Whole => {
                 review.left_out = self.profile.house(language).map(|house| {
@@ -145,29 +138,23 @@ impl Reviewer {
                         self.left_out.get_or::<Infallible>(key, || Ok(Arc::new(house.leave_out(path, base))));
                     (key, left_out)
                 });
-                unit::of_file(syntax)
             }
-        };
+        }
+        self.cover(review, syntax, fresh.as_deref())
+    }
+
+    /// Judges the units that hold `fresh` lines, or else all of them.
+    fn cover(&self, review: FileReview, syntax: &Syntax, fresh: Option<&[bool]>) -> Result<FileReview> {
+        let units = fresh.map_or_else(|| unit::of_file(syntax), |fresh| change::added_units(syntax, fresh));
         let mut review = self.judge(review, units)?;
-        self.look_outside(&mut review, syntax, || match coverage {
-            Coverage::Added(_) => change::added_pieces(syntax, &fresh),
-            Coverage::Whole => unit::units(syntax),
-        })?;
+        let pieces = || fresh.map_or_else(|| unit::units(syntax), |fresh| change::added_pieces(syntax, fresh));
+        self.look_outside(&mut review, syntax, pieces)?;
         Ok(review)
     }
 
     /// Judges units as code added to the profile's base.
     pub fn added(&self, path: &str, language: Language, units: Vec<Unit>) -> Result<FileReview> {
-        let review = FileReview {
-            path: path.into(),
-            language,
-            units: Vec::new(),
-            prose: Vec::new(),
-            whole: false,
-            left_out: None,
-            outside: outside::Found::default(),
-        };
-        self.judge(review, units)
+        self.judge(FileReview::empty(path, language), units)
     }
 
     /// Reviews every file of a change and concludes.
@@ -226,6 +213,11 @@ impl Reviewer {
 }
 
 impl FileReview {
+    fn empty(path: &str, language: Language) -> Self {
+        let (units, prose, outside) = Default::default();
+        Self { path: path.into(), language, units, prose, whole: false, left_out: None, outside }
+    }
+
     fn left_out(&self) -> Option<&LeftOut> {
         self.left_out.as_ref().map(|(_, left_out)| &**left_out)
     }

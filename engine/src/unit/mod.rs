@@ -128,6 +128,14 @@ impl Unit {
         self
     }
 
+    /// The same unit, some lines further down its file.
+    pub fn shifted(&self, lines: i32) -> Self {
+        let mut unit = self.clone();
+        unit.signature_line = unit.signature_line.saturating_add_signed(lines);
+        unit.origins.iter_mut().for_each(|(line, _)| *line = line.saturating_add_signed(lines));
+        unit
+    }
+
     fn join(mut self, next: Self) -> Self {
         if next.start_line() > self.end_line() + 1 {
             self.text.push('\n');

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, bail};
-use byline_engine::{language::Language, skip::Skip, syntax::Syntax, text};
+use byline_engine::{language::Language, review::Window, skip::Skip, syntax::Syntax, text};
 use tokio::sync::Notify;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, Uri};
 
@@ -38,6 +38,10 @@ pub struct Document {
 #[derive(Default)]
 struct Work {
     syntax: Option<Syntax>,
+    /// Of `syntax`. Edits to a large file are judged as a window on this.
+    anchor: Option<(Arc<Options>, Arc<Judgement>)>,
+    /// Whether the window of the latest analysis parsed. `None` if it had no window.
+    window_parsed: Option<bool>,
     origin: Option<(Arc<Knowledge>, Result<Arc<Origin>>)>,
     analysis: Option<Arc<Analysis>>,
 }
@@ -103,17 +107,28 @@ impl Document {
         Arc::clone(work.analysis.insert(Arc::new(analysis)))
     }
 
-    /// Parses a large broken file afresh, which is too slow to do between keystrokes. Says whether it did.
-    pub fn settle(&self) -> bool {
-        let Some(mut syntax) = locked(&self.work).syntax.clone() else { return false };
-        if syntax.settle() != Ok(true) {
-            return false;
-        }
+    /// Judges a large file as if it had just been opened, which is too slow to do between keystrokes.
+    /// Says whether that replaced the latest analysis.
+    pub fn settle(&self) -> Result<bool> {
+        let work = locked(&self.work);
+        let rough = work.window_parsed.is_some() || work.syntax.as_ref().is_some_and(|syntax| !syntax.is_settled());
+        let Some(analysis) = work.analysis.clone().filter(|_| rough) else { return Ok(false) };
+        let Ok(latest) = &analysis.judgement else { return Ok(false) };
+        drop(work);
+        let syntax = Syntax::parse(latest.whole.language, text::decode(analysis.buffer.text().as_bytes())?)?;
+        let (knowledge, origin) = (Arc::clone(&latest.knowledge), Arc::clone(&latest.origin));
+        let judgement = Arc::new(Judgement::new(knowledge, origin, &syntax, &analysis.options)?);
+
         let mut work = locked(&self.work);
-        if work.syntax.as_ref().is_some_and(|latest| latest.text() == syntax.text()) {
-            (work.syntax, work.analysis) = (Some(syntax), None);
+        if !work.analysis.as_ref().is_some_and(|current| Arc::ptr_eq(current, &analysis)) {
+            return Ok(false);
         }
-        true
+        // A half-typed line can blur every unit below it, so the old anchor makes better windows.
+        if work.window_parsed.take() != Some(false) {
+            (work.syntax, work.anchor) = (Some(syntax), Some((Arc::clone(&analysis.options), Arc::clone(&judgement))));
+        }
+        work.analysis = Some(Arc::new(analysis.with(judgement)));
+        Ok(true)
     }
 
     /// `None` for a document that byline has no business with, so that it starts no indexing.
@@ -132,13 +147,27 @@ impl Document {
         &self,
         work: &mut Work,
         buffer: &Buffer,
-        options: &Options,
+        options: &Arc<Options>,
         standing: Option<&Standing>,
-    ) -> Result<Judgement> {
+    ) -> Result<Arc<Judgement>> {
         let language = self.language.ok_or(Skip::UnknownLanguage)?;
         let Some(standing) = standing else { bail!("byline is only showing this file") };
-        // Parsing comes first, as it can be done while the index loads.
         let text = text::decode(buffer.text().as_bytes())?;
+        work.window_parsed = None;
+        if let (Some(syntax), Some((then, anchor)), Some(Ok(knowledge))) =
+            (&work.syntax, &work.anchor, &standing.knowledge)
+            && Arc::ptr_eq(then, options)
+            && Arc::ptr_eq(&anchor.knowledge, knowledge)
+        {
+            if syntax.text() == text {
+                return Ok(Arc::clone(anchor));
+            } else if let Some(window) = Window::around(&anchor.whole, syntax.text(), &text) {
+                work.window_parsed = Some(!window.syntax.root().has_error());
+                return anchor.revised(&window, &text, options).map(Arc::new);
+            }
+        }
+        work.anchor = None;
+        // Parsing comes first, as it can be done while the index loads.
         let syntax = match &mut work.syntax {
             Some(syntax) if syntax.text() == text => syntax,
             Some(syntax) => syntax.update(text).map(|()| syntax)?,
@@ -152,6 +181,8 @@ impl Document {
         work.origin.take_if(|(then, _)| !Arc::ptr_eq(then, knowledge));
         let find = || (Arc::clone(knowledge), knowledge.origin(self.file.as_deref(), language).map(Arc::new));
         let origin = work.origin.get_or_insert_with(find).1.as_ref().map_err(|error| anyhow!("{error:#}"))?;
-        Judgement::new(Arc::clone(knowledge), Arc::clone(origin), syntax, options)
+        let judgement = Arc::new(Judgement::new(Arc::clone(knowledge), Arc::clone(origin), syntax, options)?);
+        work.anchor = Some((Arc::clone(options), Arc::clone(&judgement)));
+        Ok(judgement)
     }
 }

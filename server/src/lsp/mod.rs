@@ -8,6 +8,7 @@ mod capabilities;
 mod document;
 mod features;
 mod input;
+mod memory;
 mod options;
 mod pages;
 mod protocol;
@@ -17,7 +18,7 @@ mod workspace;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-use byline_engine::model::Models;
+use byline_engine::{language::Language, model::Models, view::Views};
 use tower_lsp_server::{LspService, Server};
 
 use self::{backend::Backend, input::Input, session::Session};
@@ -27,14 +28,15 @@ const CONCURRENT_MESSAGES: usize = 64;
 
 /// Serves one editor until it leaves. Says whether it asked for a shutdown first.
 pub fn serve(models: impl FnOnce() -> Result<Arc<Models>> + Send + 'static) -> Result<bool> {
+    memory::keep_small();
     // Handlers only route messages, so one thread is enough, and keeps them in order.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let started = OnceLock::new();
     let backend = |client| {
         let session = Arc::new(Session::new(client, runtime.handle().clone(), Box::new(models)));
-        // The models load while the editor is still saying hello.
+        // The first embedding does the costly part of loading, which can overlap with reading the index.
         let loading = Arc::clone(&session);
-        runtime.spawn_blocking(move || loading.models());
+        runtime.spawn_blocking(move || Views::of(&*loading.models()?, Language::Python, "x = 1\n"));
         Backend(Arc::clone(started.get_or_init(|| session)))
     };
     let (service, socket) = LspService::build(backend)

@@ -41,6 +41,13 @@ impl Pages {
         Ok(page.uri)
     }
 
+    /// A Markdown page whose links to other pages are relative, since previews refuse `file:` addresses.
+    pub fn linking(&self, name: &str, markdown: &str) -> Result<Uri> {
+        let folder = self.0.get().and_then(|folder| Uri::from_file_path(folder.as_ref()?));
+        let relative = folder.map(|folder| markdown.replace(&format!("]({}/", folder.as_str()), "](../"));
+        self.showing(name, relative.as_deref().unwrap_or(markdown))
+    }
+
     pub fn holds(&self, path: &Path) -> bool {
         matches!(self.0.get(), Some(Some(folder)) if path.starts_with(folder))
     }

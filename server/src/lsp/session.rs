@@ -157,3 +157,17 @@ impl Session {
         self.shut_down.load(Ordering::Relaxed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_fails_one_request_and_spares_the_next() {
+        let shared = Arc::new(Mutex::new(7));
+        let held = Arc::clone(&shared);
+        let panicked = on_worker::<()>(move || panic!("holding {}", locked(&held))).await;
+        assert!(panicked.unwrap_err().to_string().contains("holding 7"));
+        assert_eq!(on_worker(move || Ok(*locked(&shared))).await.unwrap(), 7);
+    }
+}

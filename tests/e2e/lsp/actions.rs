@@ -67,7 +67,7 @@ fn explaining_opens_a_page_of_reasons() {
     let mut scene = pasted();
     run(&mut scene, "Explain");
     let page = linked_text(&scene.editor.receive("window/showDocument")["uri"]);
-    assert!(page.contains("calcRoute") && page.contains("\n- "), "{page}");
+    assert!(page.contains("calcRoute") && page.contains("\n- [Author A](../"), "{page}");
 }
 
 #[test]

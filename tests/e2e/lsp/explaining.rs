@@ -63,8 +63,8 @@ fn names_stay_text() {
     let line = first_function(&scene);
     let hover = scene.editor.at("byline/explain", &scene.uri, (line, 5)).unwrap()["markdown"].take();
     let hover = hover.as_str().unwrap();
-    assert!(hover.contains("Author A") && hover.contains("Author B"), "{hover}");
-    assert!(["](https", "$(", " *Author", "\u{1b}"].iter().all(|markup| !hover.contains(markup)), "{hover}");
+    assert!(hover.contains(r"\[Author A\](https") && hover.contains(r"\$(bug) \*Author B\*"), "{hover}");
+    assert!(!hover.contains('\u{1b}'), "{hover}");
     let authors = scene.editor.request("byline/authors", json!({"uri": scene.uri})).to_string();
     assert!(authors.contains("Author C") && !authors.contains("\\u001b"), "{authors}");
 }

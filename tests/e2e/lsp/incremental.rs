@@ -32,6 +32,16 @@ fn everything(editor: &mut Editor, uri: &str, text: &str) -> (Vec<Value>, Vec<Re
     (editor.pull(uri), explanations)
 }
 
+/// Two servers with the same document open.
+fn started(repo: &Repo, uri: &str, language: &str, text: &str) -> [Editor; 2] {
+    [(); 2].map(|()| {
+        let mut editor = Editor::start(repo.command().arg("lsp"), initialize_params(&[&repo.root()]));
+        editor.open(uri, language, text);
+        assert_eq!(editor.indexed(uri)["state"], "ready");
+        editor
+    })
+}
+
 fn check(language: &str, path: &str, functions: &[&str], seed: u64) {
     let repo = Repo::example();
     for copy in 0..12 {
@@ -40,12 +50,7 @@ fn check(language: &str, path: &str, functions: &[&str], seed: u64) {
     repo.write(path, functions[0]).commit("A", "Add files");
     enrol_foreign(&repo);
     let uri = uri(repo.path(path));
-    let [mut edited, mut fresh] = [(); 2].map(|()| {
-        let mut editor = Editor::start(repo.command().arg("lsp"), initialize_params(&[&repo.root()]));
-        editor.open(&uri, language, functions[0]);
-        assert_eq!(editor.indexed(&uri)["state"], "ready");
-        editor
-    });
+    let [mut edited, mut fresh] = started(&repo, &uri, language, functions[0]);
     let (mut random, mut text, mut explained) = (StdRng::seed_from_u64(seed), functions[0].to_owned(), 0);
     for round in 0..ROUNDS {
         for _ in 0..EDITS_IN_A_ROUND {
@@ -97,4 +102,43 @@ fn java() {
 #[test]
 fn cpp() {
     check("cpp", "deck.cpp", &[CPP], 3);
+}
+
+/// Between keystrokes only the edited part of a large file is judged again, and the rest at the next pause.
+#[test]
+fn a_large_file() {
+    let (repo, mut random) = (Repo::example(), StdRng::seed_from_u64(4));
+    let numbered = |function: &str, number: usize| function.replacen('(', &format!("_{number}("), 1);
+    let mut functions: Vec<_> = (0..200).map(|number| numbered(NATIVE, number)).collect();
+    assert!(functions.concat().len() > byline_engine::syntax::MAX_REPARSE_BYTES);
+    repo.write("large.py", functions.concat()).commit("A", "Add a large file");
+    enrol_foreign(&repo);
+    let uri = uri(repo.path("large.py"));
+    let [mut edited, mut fresh] = started(&repo, &uri, "python", &functions.concat());
+    let mut afresh = |text: &str| {
+        fresh.close(&uri);
+        fresh.open(&uri, "python", text);
+        without_folders(json!(fresh.pull(&uri)))
+    };
+    let ignored = foreign().replacen("def ", "# byline: ignore\ndef ", 1);
+    for round in 0..ROUNDS {
+        let at = random.random_range(0..functions.len() / 50) * 50 + random.random_range(0..3);
+        let new = numbered([foreign(), foreign(), &ignored, NATIVE, ""].choose(&mut random).unwrap(), 200 + round);
+        let start = functions[..at].concat().lines().count();
+        edited.edit(&uri, (start, 0), (start + functions[at].lines().count(), 0), &new);
+        functions[at] = new;
+        assert_eq!(without_folders(json!(edited.pull(&uri))), afresh(&functions.concat()), "round {round}");
+    }
+    let before = afresh(&functions.concat());
+    assert!(before.contains("copied-code"));
+
+    // These turn all the code into one string.
+    edited.edit(&uri, (0, 0), (0, 0), "'''");
+    edited.pull(&uri);
+    edited.edit(&uri, super::END, super::END, "'''");
+    let expected = afresh(&format!("'''{}'''", functions.concat()));
+    assert_ne!(expected, before);
+    while without_folders(json!(edited.pull(&uri))) != expected {
+        edited.receive("workspace/diagnostic/refresh");
+    }
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::{copied::Copied, known::Hearing};
-use super::{FileReview, Reviewer};
+use super::{FileReview, Reviewer, Window};
 use crate::{
     finding::{Finding, Report, Rule, Source, fingerprint},
     gallery::{Galleries, format},
@@ -38,6 +38,19 @@ pub(super) struct Found {
     findings: Vec<Finding>,
     /// What a voice reads of the file, if all of it is under review.
     opening: Option<String>,
+}
+
+impl Found {
+    /// Keeps what was found outside a window, or of the file as a whole.
+    pub(super) fn carry_over(&mut self, earlier: &Self, window: &Window) {
+        self.opening.clone_from(&earlier.opening);
+        self.findings.extend(earlier.findings.iter().filter_map(|finding| {
+            let lines = window.shift(finding.start_line, finding.end_line).or(finding.whole_file.then_some(0))?;
+            let [start_line, end_line, signature_line] = [finding.start_line, finding.end_line, finding.signature_line]
+                .map(|line| line.saturating_add_signed(lines));
+            Some(Finding { start_line, end_line, signature_line, ..finding.clone() })
+        }));
+    }
 }
 
 impl Reviewer {

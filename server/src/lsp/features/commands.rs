@@ -31,7 +31,7 @@ pub fn run(session: &Arc<Session>, params: ExecuteCommandParams) -> Result<()> {
             let TextDocumentPositionParams { text_document, position } = argument(params.arguments)?;
             let explanation =
                 explain::at(session, &*analysis(session, &text_document.uri)?, position.line, Length::Full)?;
-            show(session, session.pages.showing("explanation.md", &explanation.markdown)?, None);
+            show(session, session.pages.linking("explanation.md", &explanation.markdown)?, None);
         }
         protocol::OPEN_SOURCE => {
             let Copy { source, .. } = argument(params.arguments)?;

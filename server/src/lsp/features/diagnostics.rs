@@ -21,8 +21,8 @@ use crate::{
 /// An index on disk loads well within this, so the first answer is the real one. A cold one is not waited for.
 const LOADING_PATIENCE: Duration = Duration::from_secs(1);
 
-/// An editor lists each under its diagnostic, so only a few are useful.
-const MAX_SPANS: usize = 3;
+/// VS Code lists each in the hover, where more would push the reasons out of sight.
+const MAX_SPANS: usize = 2;
 
 pub async fn pull(session: &Arc<Session>, uri: &Uri) -> Result<Vec<Diagnostic>> {
     let Some(document) = session.document(uri) else { return Ok(Vec::new()) };

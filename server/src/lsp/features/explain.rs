@@ -29,11 +29,12 @@ const UNUSUAL: f64 = 0.05;
 
 /// A hover shares its window with those of other servers.
 const AUTHORS_IN_BRIEF: usize = 3;
+const REASONS_IN_BRIEF: usize = 3;
 const AUTHORS_IN_FULL: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Length {
-    /// For a hover, where the editor has already shown each finding's message.
+    /// For a hover.
     Brief,
     Full,
 }
@@ -51,10 +52,10 @@ pub fn at(session: &Session, analysis: &Analysis, line: u32, length: Length) -> 
 
     let mut parts = Vec::new();
     if let Some(reviewed) = reviewed.filter(|_| findings.iter().all(|finding| finding.rule != Rule::StyleDivergence)) {
-        parts.extend(verdict(judgement, reviewed, &title)?);
+        parts.push(verdict(judgement, reviewed, &title, length)?);
     }
     for finding in findings {
-        parts.push(format!("{}\n{}", prose(&finding.message), list(&finding.reasons)));
+        parts.push(format!("{}\n{}", prose(&finding.message), list(&finding.reasons, length)));
         parts.extend(links::source(session, analysis, finding).map(|(title, source)| link(&title, &source)));
     }
     let (authors, none_of_these) = match reviewed {
@@ -72,16 +73,21 @@ pub fn at(session: &Session, analysis: &Analysis, line: u32, length: Length) -> 
 }
 
 /// On the style of a unit that has no style finding.
-fn verdict(judgement: &Judgement, Reviewed { file, review, .. }: Reviewed, title: &str) -> Result<Option<String>> {
+fn verdict(
+    judgement: &Judgement,
+    Reviewed { file, review, .. }: Reviewed,
+    title: &str,
+    length: Length,
+) -> Result<String> {
     let language = file.language;
-    Ok(Some(match review.p_value {
+    Ok(match review.p_value {
         None => prose(&format!("{title} has no verdict on style: there is too little {language} here to learn from")),
         Some(p) if p.get() > UNUSUAL => prose(&format!("{title} reads like this repository's {language} ({p})")),
         Some(p) => {
-            let reasons = list(&judgement.knowledge.reviewer.explain(file, review)?.reasons);
+            let reasons = list(&judgement.knowledge.reviewer.explain(file, review)?.reasons, length);
             format!("{}\n{reasons}", prose(&format!("{title} is unusual for this repository's {language} ({p})")))
         }
-    }))
+    })
 }
 
 /// The likeliest authors, and the probability that it is by none of those.
@@ -124,8 +130,9 @@ fn link(text: &str, location: &Location) -> String {
     format!("[{}]({}#L{})", escape(text), location.uri.as_str(), location.range.start.line + 1)
 }
 
-fn list(items: &[String]) -> String {
-    items.iter().map(|item| format!("- {}\n", prose(item))).collect()
+fn list(reasons: &[String], length: Length) -> String {
+    let most = if length == Length::Brief { REASONS_IN_BRIEF } else { reasons.len() };
+    reasons.iter().take(most).map(|item| format!("- {}\n", prose(item))).collect()
 }
 
 /// Editors show no HTML, so code goes between backticks, of which a piece holds none.

@@ -7,6 +7,7 @@ use byline_engine::{
     finding::{Finding, Rule},
     git::ObjectId,
     review::{Candidate, Example},
+    text,
 };
 use tower_lsp_server::ls_types::{Location, Position, Range, Uri};
 
@@ -88,7 +89,11 @@ fn in_commit(
 ) -> Option<Uri> {
     let page = session.pages.page((&commit, &path), &path).ok()?;
     let uri = page.uri.clone();
-    let fill = move || page.fill(|| Ok(knowledge.text_at(&commit, &path)?.context("no such file")??));
+    let text = move || {
+        let repository = knowledge.inputs.repository().context("there is no repository")?;
+        Ok(text::decode(&repository.run(&["cat-file", "blob", &format!("{commit}:{path}")])?)?)
+    };
+    let fill = move || page.fill(text);
     match written {
         Written::Now => fill().ok()?,
         Written::Soon => session.spawn(async {

@@ -32,7 +32,7 @@ pub async fn follow(session: Arc<Session>, document: Arc<Document>) {
         settled = false;
         if timeout(PAUSE, document.touched()).await.is_err() {
             let resting = Arc::clone(&document);
-            settled = on_worker(move || Ok(resting.settle())).await.unwrap_or(false);
+            settled = on_worker(move || resting.settle()).await.unwrap_or(false);
             if !settled {
                 document.touched().await;
             }

@@ -38,13 +38,14 @@ fn judged(judgement: &Judgement) -> (State, String) {
     let against = count(files.unwrap_or(0), &format!("{language} file"));
     let mut sentences = vec![match (&profile.base, &judgement.added) {
         _ if files.is_none() => format!("No verdict on style: there is too little {language} here to learn from."),
-        (None, _) => format!("Judging every function against {against}. This folder has no history, so no authors."),
+        (None, _) => format!("Judging every function against {against}."),
         (Some(base), None) => format!("Judging every function against {against} at {}.", base.short()),
         (Some(base), Some(_)) => {
             let name = if inputs.base_name.is_empty() { base.short() } else { &inputs.base_name };
             format!("Judging changes since {name} against {against}.")
         }
     }];
+    sentences.extend(profile.base.is_none().then(|| "There is no history here, so no authors are known.".into()));
     sentences.extend(judgement.notes.iter().filter(|_| files.is_some()).cloned().chain(profile.gaps()));
     (if files.is_some() { State::Ready } else { State::NoVerdict }, sentences.join("\n"))
 }

@@ -144,7 +144,7 @@ impl Knowledge {
     }
 
     /// `None` if the commit has no such file.
-    pub fn text_at(&self, commit: &ObjectId, path: &str) -> Result<Option<Result<String, Skip>>> {
+    fn text_at(&self, commit: &ObjectId, path: &str) -> Result<Option<Result<String, Skip>>> {
         let repository = self.inputs.repository().context("there is no repository")?;
         let Some(entry) = repository.entry(commit, path)? else { return Ok(None) };
         Ok(Some(if entry.link { Err(Skip::SymbolicLink) } else { repository.blobs().text(&entry.id)? }))

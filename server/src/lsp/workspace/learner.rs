@@ -14,9 +14,10 @@ use byline_engine::{
     project::Project,
     snapshot::Snapshot,
 };
+use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
 use super::{knowledge::Inputs, progress::Indicator};
-use crate::lsp::session::Session;
+use crate::lsp::{memory, session::Session};
 
 /// Dropping it cancels the work.
 pub struct Learner {
@@ -61,10 +62,10 @@ impl Learner {
         session.workspaces.spawn(move || {
             for &depth in depths {
                 // In the shared pool, the analysis of a keystroke would queue behind this.
-                let profile = guarded(|| {
-                    let pool = rayon::ThreadPoolBuilder::new().build()?;
-                    pool.install(|| project.profile(&inputs.base, &inputs.scope, depth, &indicator))
-                });
+                let learn = || project.profile(&inputs.base, &inputs.scope, depth, &indicator);
+                let pool = ThreadPoolBuilder::new();
+                let profile = guarded(|| pool.build_scoped(ThreadBuilder::run, |pool| pool.install(learn))?);
+                memory::release();
                 let more = profile.is_ok() && depth != Depth::History;
                 learnt(Lesson { profile, more, learner: Arc::clone(&learner) });
                 if !more {
