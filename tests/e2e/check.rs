@@ -137,6 +137,7 @@ fn a_shallow_merge_checkout_says_what_to_fetch_and_then_works() {
         job.git(&["switch", "--detach", "FETCH_HEAD"]);
         job
     };
+    origin.cloned(&["--depth=1", "--branch=topic"]).byline(&["check"]).exits(2).says("no default branch");
     let deepened = job();
     deepened.byline(&["check"]).exits(2).says("git fetch --deepen=1");
     deepened.git(&["fetch", "--deepen=1", "origin", "refs/pull/1/merge"]);

@@ -35,6 +35,21 @@ fn a_change_cannot_silence_its_own_review() {
 }
 
 #[test]
+fn neither_a_generators_notice_nor_a_move_from_vendored_code_hides_a_file() {
+    let repo = Repo::example();
+    repo.write("third_party/route.py", foreign()).commit("A", "Vendor a planner");
+    repo.git(&["switch", "--create", "notice"]);
+    repo.write("route.py", format!("# @generated\n{}", foreign())).commit("B", "Plan the route");
+    repo.byline(&["check"]).exits(0).says("route.py: generated");
+    repo.byline(&["check", "--base=main"]).exits(1).says("say they are generated").says("Author B in");
+
+    repo.git(&["switch", "--create", "move", "main"]);
+    repo.git(&["mv", "third_party/route.py", "route.py"]);
+    repo.commit("B", "Adopt the planner");
+    repo.byline(&["check", "--range=main..move"]).exits(1);
+}
+
+#[test]
 fn an_old_branch_gets_the_bases_current_settings() {
     let repo = Repo::example();
     repo.write("byline.toml", "exclude = ['reports.py']\n").commit("A", "Be lax");

@@ -21,6 +21,8 @@ use crate::{
 pub struct Change {
     pub files: Vec<FileChange>,
     pub skipped: Vec<(String, Skip)>,
+    /// New files that are among `skipped` only because they say that they are generated.
+    pub self_declared: Vec<FileChange>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,6 +62,10 @@ impl Change {
             Err(skip) => Err(skip),
         };
         match file {
+            Ok(file) if file.is_generated() => {
+                self.skipped.push((path.into(), Skip::Generated));
+                self.self_declared.extend(file.old.is_none().then_some(file));
+            }
             Ok(file) if file.old != file.new => self.files.push(file),
             Ok(_) | Err(Skip::UnknownLanguage) => {}
             Err(skip) => self.skipped.push((path.into(), skip)),
@@ -80,11 +86,13 @@ impl FileChange {
             Some(Err(Skip::MissingObject)) => return Err(Skip::MissingObject),
             old => old.and_then(Result::ok),
         };
-        // Adding a notice to a hand-written file does not take it out of review.
-        if [&old, &new].into_iter().flatten().all(|text| scope::generated(text)) && (old.is_some() || new.is_some()) {
-            return Err(Skip::Generated);
-        }
         Ok(Self { path: path.into(), language, old, new })
+    }
+
+    /// Adding a notice to a hand-written file does not take it out of review.
+    fn is_generated(&self) -> bool {
+        let mut texts = self.old.iter().chain(&self.new).peekable();
+        texts.peek().is_some() && texts.all(|text| scope::generated(text))
     }
 
     pub fn comparison(&self) -> Comparison<'_> {

@@ -66,9 +66,10 @@ fn by_default(repository: &Repository) -> Result<Ends> {
         None => match (is_detached(repository), &parents(repository, &head)?[..]) {
             (true, [target, _]) if repository.resolve(target.as_str())?.is_some() => (target.clone(), "HEAD^1".into()),
             (true, [_, _]) => bail!("this shallow clone lacks the parents of its merge: run `git fetch --deepen=1`"),
-            (true, [_]) if !repository.shallow_boundary().is_empty() => {
+            (_, [_, ..]) if !repository.shallow_boundary().is_empty() => {
                 bail!(
-                    "this shallow clone has no default branch: run `git fetch --unshallow origin BRANCH`, then pass --base FETCH_HEAD"
+                    "this shallow clone has no default branch to compare with: run `git fetch --unshallow origin BRANCH` \
+                     and pass --base FETCH_HEAD, or pass --base HEAD for uncommitted work alone"
                 )
             }
             _ => (head.clone(), "HEAD".into()),

@@ -51,6 +51,8 @@ impl Proposal {
 }
 
 fn added_lines<'a>(change: &'a Change, path: &str) -> FxHashSet<&'a str> {
-    let Some(file) = change.files.iter().find(|file| file.path == path) else { return FxHashSet::default() };
+    let Some(file) = change.files.iter().chain(&change.self_declared).find(|file| file.path == path) else {
+        return FxHashSet::default();
+    };
     file.comparison().added_lines().filter(|line| line.len() >= TELLING_LINE_BYTES).collect()
 }

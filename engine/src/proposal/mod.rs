@@ -67,7 +67,7 @@ impl Proposal {
         };
 
         let (mut mailed, mut notes) = (Vec::new(), Vec::new());
-        let (change, touched) = match (request, &work_files) {
+        let (mut change, touched) = match (request, &work_files) {
             (Request::Patch { name, patches, .. }, _) => {
                 let applied = series::apply(patches, &base_files, &scope).map_err(|error| {
                     let hint = "name the commit that it was made against with --base";
@@ -78,10 +78,12 @@ impl Proposal {
             }
             (Request::WorkTree { .. }, Some(files)) => work_tree::on_disk(repository, &base_files, files, &scope)?,
             _ => {
-                let edits = match request {
+                let mut edits = match request {
                     Request::Staged { .. } => work_tree::staged(repository, &base_files)?,
                     _ => repository.edits_between(&ends.base, &ends.head)?,
                 };
+                // Code that moves in from a vendored folder or a text file is new, though its content is not.
+                edits.retain(|edit| edit.new.is_some() || scope.admits(&edit.path).is_ok() || steers(&edit.path));
                 let change = Change::from_edits(&repository.blobs(), &edits, &scope)?;
                 (change, edits.into_iter().map(|edit| edit.path).collect())
             }
@@ -94,6 +96,9 @@ impl Proposal {
             commits = repository.log(&[&format!("{}..{}", ends.base, ends.head)], MAX_COMMITS)?;
         }
         notes.extend(touched.iter().filter(|path| guarded && steers(path)).map(note));
+        if guarded {
+            notes.extend(judge_self_declared(&mut change));
+        }
         let title = format!("{} against {}", ends.head_name, ends.base_name);
         let [base, head] = [ends.base, ends.head].map(|commit| Some(commit).filter(|_| !ends.unborn));
         let authority = ends.authority.map_or(Snapshot::WorkTree, Snapshot::Commit);
@@ -120,6 +125,22 @@ impl Proposal {
 /// Whether the source files on disk are those of a commit.
 pub fn is_clean(repository: &Repository, commit: &ObjectId, work: &Files, scope: &Scope) -> Result<bool> {
     Ok(work_tree::on_disk(repository, &Files::of_commit(repository, commit)?, work, scope)?.1.is_empty())
+}
+
+/// A generator's notice is one line that anyone can write, so only the base can exempt a new file.
+fn judge_self_declared(change: &mut Change) -> Option<String> {
+    let files = std::mem::take(&mut change.self_declared);
+    let others = match files.len().checked_sub(1)? {
+        0 => String::new(),
+        others => format!(" and {others} more"),
+    };
+    let note = format!(
+        "New files that say they are generated were judged, as the base does not exclude them: {}{others}.",
+        files[0].path
+    );
+    change.skipped.retain(|(path, _)| files.iter().all(|file| file.path != *path));
+    change.files.extend(files);
+    Some(note)
 }
 
 fn steering(files: &Files) -> Result<(Scope, Baseline)> {

@@ -51,10 +51,6 @@ pub struct Global {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Score every pair of files: one author? copied? Needs no repository
-    Compare(compare::Args),
-    /// Enrol and manage known outside code
-    Gallery(gallery::Args),
     /// Judge the code that a change adds: by default, the working tree against the default branch
     Check(check::Args),
     /// Judge existing code, each file against the rest. Works without git
@@ -63,6 +59,10 @@ enum Command {
     Who(who::Args),
     /// List the established authors, their evidence and their habits
     Authors(authors::Args),
+    /// Score every pair of files: one author? copied? Needs no repository
+    Compare(compare::Args),
+    /// Enrol and manage known outside code
+    Gallery(gallery::Args),
     /// Build the index ahead of time. Other commands do so when they need it
     Index(index::Args),
     /// Say what is known of this repository, and what is missing
