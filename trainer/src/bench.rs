@@ -11,12 +11,13 @@ use byline_engine::model::{MAX_CHARACTERS, Models};
 use byline_engine::syntax::Syntax;
 use byline_engine::text;
 
-/// Around the median unit of a real project.
+/// A function of about 25 lines.
 const UNIT_CHARACTERS: usize = 1_000;
 /// Each round times every side once, so that a busy spell of the machine slows all alike.
-const ROUNDS: usize = 15;
-/// The quick sides are timed this often in a round, as an index embeds many units in a row.
-const REPEATS: usize = 20;
+const ROUNDS: usize = 7;
+/// Each side repeats for this long in a round. Timing single calls would let the quick ones slip between the
+/// interruptions that the slow one suffers.
+const SPELL: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,12 +56,10 @@ pub fn run(args: Args) -> Result<()> {
         let cosine = dense.embed(&source)?.cosine(&models.embed_characters(&source)?);
         let mut times: [Vec<Duration>; 4] = Default::default();
         for _ in 0..ROUNDS {
-            times[0].push(time(|| dense.embed(&source))?);
-            for _ in 0..REPEATS {
-                times[1].push(time(|| models.embed_characters(&source))?);
-                times[2].push(time(|| models.embed_characters(&unit))?);
-                times[3].push(time(|| models.embed_structure(&syntax))?);
-            }
+            times[0].push(repeat(|| dense.embed(&source))?);
+            times[1].push(repeat(|| models.embed_characters(&source))?);
+            times[2].push(repeat(|| models.embed_characters(&unit))?);
+            times[3].push(repeat(|| models.embed_structure(&syntax))?);
         }
         let [dense, folded, unit, structure] = times.map(median);
         let (name, ratio) = (path.file_name().unwrap_or_default().display(), dense.div_duration_f64(folded));
@@ -73,6 +72,16 @@ fn time<T>(work: impl Fn() -> Result<T>) -> Result<Duration> {
     let started = Instant::now();
     black_box(work()?);
     Ok(started.elapsed())
+}
+
+/// The mean time of the calls that fill a [`SPELL`].
+fn repeat<T>(work: impl Fn() -> Result<T>) -> Result<Duration> {
+    let (mut total, mut calls) = (Duration::ZERO, 0);
+    while total < SPELL {
+        total += time(&work)?;
+        calls += 1;
+    }
+    Ok(total / calls)
 }
 
 fn median(mut times: Vec<Duration>) -> Duration {

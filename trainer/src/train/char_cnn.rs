@@ -15,8 +15,6 @@ use super::stem::{Reader, Stem, uniform, variable};
 
 /// The size of a character's embedding, as in the paper.
 const CHANNELS: usize = 128;
-/// The paper names no initialiser for the embedding. This is the default of Keras, which its other choices follow.
-const ALPHABET_LIMIT: f32 = 0.05;
 
 pub struct Characters;
 
@@ -43,7 +41,7 @@ impl Reader for Characters {
     }
 
     fn stem(&self, recipe: &Recipe, random: &mut SmallRng, device: &Device) -> Result<Filters> {
-        let alphabet = uniform(&[ALPHABET, CHANNELS], ALPHABET_LIMIT, random, device)?;
+        let alphabet = uniform(&[ALPHABET, CHANNELS], recipe.alphabet_scale, random, device)?;
         // He-normal, as in the paper: a filter's fan-in is its window times the channels.
         let deviations = WIDTHS.into_iter().flat_map(|width| {
             std::iter::repeat_n((2.0 / (width * CHANNELS) as f32).sqrt(), width * CHANNELS * recipe.width)

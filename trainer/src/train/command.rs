@@ -69,7 +69,7 @@ pub struct Args {
     /// Compare recipes: each line holds recipe options, and its model goes in a folder named by its line number
     #[arg(long, value_name = "FILE")]
     search: Option<PathBuf>,
-    /// Lines of --search to train at once. Four fill an H100
+    /// Lines of --search to train at once
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..), requires = "search")]
     jobs: u16,
     #[command(flatten)]

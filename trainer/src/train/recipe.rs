@@ -76,6 +76,9 @@ pub struct Recipe {
     /// Values in an embedding
     #[arg(long)]
     pub dimensions: usize,
+    /// The character embedding starts uniform between plus and minus this
+    #[arg(long, value_name = "SCALE")]
+    pub alphabet_scale: f32,
     /// FDR's features: nb or vinb
     #[arg(long, value_name = "KIND")]
     pub bigrams: Bigrams,
@@ -129,31 +132,32 @@ impl Recipe {
     pub fn char_cnn() -> Recipe {
         Recipe {
             seed: 1,
-            steps: 4_000,
+            steps: 16_000,
             authors: 256,
-            neighbours: 16,
+            neighbours: 1,
             same_task: 0.0,
-            contest_share: 0.5,
+            contest_share: 0.4,
             size_power: 0.5,
             max_repositories: usize::MAX,
             min_characters: 200,
             crop: 0.5,
-            gaps: 0.0,
+            gaps: 0.3,
             obfuscate: 0.0,
             width: 512,
             dimensions: 256,
+            alphabet_scale: 1.7,
             bigrams: Bigrams::VariableIndependent,
             vocabulary: 8_000,
             batch_norm: true,
             relu: false,
             tanh: false,
             input_dropout: 0.1,
-            dropout: 0.2,
-            loss: Loss::Contrastive,
-            temperature: 0.07,
-            margin: 0.0,
+            dropout: 0.1,
+            loss: Loss::CosineClassifier,
+            temperature: 0.05,
+            margin: 0.2,
             optimiser: Method::Adam,
-            rate: 3e-3,
+            rate: 1e-2,
             weight_decay: 0.05,
             warm_up: 0.02,
             cycles: 0,
@@ -173,6 +177,8 @@ impl Recipe {
             gaps: 0.0,
             obfuscate: 0.5,
             width: 512,
+            // Keras's default. Without batch norm, a larger one saturates tanh and nothing is learnt.
+            alphabet_scale: 0.05,
             batch_norm: false,
             relu: true,
             tanh: true,
@@ -190,10 +196,23 @@ impl Recipe {
 
     /// The shipped FDR's.
     pub fn fdr() -> Recipe {
-        Recipe { relu: true, obfuscate: 0.0, ..Recipe::char_cnn() }
+        Recipe {
+            steps: 5_000,
+            neighbours: 2,
+            contest_share: 0.3,
+            gaps: 0.1,
+            relu: true,
+            input_dropout: 0.15,
+            dropout: 0.2,
+            loss: Loss::Contrastive,
+            temperature: 0.07,
+            margin: 0.0,
+            rate: 5e-3,
+            ..Recipe::char_cnn()
+        }
     }
 
-    /// Hozhabrierdi et al. (2020), section IV. They give no sizes or rates, so these were chosen on validation authors.
+    /// Hozhabrierdi et al. (2020), section IV. Its text gives no sizes or rates, so these are usual ones.
     pub fn fdr_paper() -> Recipe {
         Recipe {
             steps: 1_500,
@@ -247,7 +266,14 @@ impl Recipe {
             ensure!(allowed.contains(&count), "--{name} must be from {} to {}", allowed.start(), allowed.end());
         }
         ensure!(self.width.is_multiple_of(GPU_TILE), "--width must be a multiple of {GPU_TILE}");
-        ensure!(self.vocabulary > 0 && self.rate > 0.0, "--vocabulary and --rate must be above 0");
+        let positive = [
+            ("vocabulary", self.vocabulary as f64),
+            ("rate", self.rate),
+            ("alphabet-scale", self.alphabet_scale.into()),
+        ];
+        for (name, value) in positive {
+            ensure!(value > 0.0 && value.is_finite(), "--{name} must be above 0");
+        }
         // Below this, e to the power of a difference of cosines over the temperature leaves the range of an f32.
         ensure!(self.temperature >= 0.025, "--temperature must be at least 0.025");
         Ok(())

@@ -97,7 +97,8 @@ fn both_networks_learn_to_tell_unseen_authors_apart() {
     let (dir, records) = (tempfile::tempdir().unwrap(), records());
     let train = |schedule: &str| {
         for network in ["char-cnn", "fdr"] {
-            let recipe = "--width 64 --dimensions 32 --obfuscate 0 --crop 0 --gaps 0";
+            let recipe = "--width 64 --dimensions 32 --alphabet-scale 0.05 --loss contrastive --temperature 0.07 \
+                          --margin 0 --neighbours 16 --crop 0 --gaps 0 --input-dropout 0.1 --dropout 0.2";
             command(dir.path(), &format!("{network} {recipe} {schedule}")).unwrap();
         }
         let models = Models::load(dir.path()).unwrap();
@@ -198,31 +199,20 @@ fn a_damaged_checkpoint_and_too_little_data_are_explained() {
 
 #[cfg(feature = "cuda")]
 #[test]
-fn the_gpu_agrees_with_the_cpu() {
+fn the_gpu_gives_the_cpus_loss_and_gradients() {
     fn check<R: Reader>(reader: &R, recipe: Recipe, gpu: &Device) {
-        let (data, recipe) = (dataset(&records(), reader), Recipe { steps: 12, authors: 20, ..recipe });
-        let [on_cpu, on_gpu] = [&Device::Cpu, gpu].map(|device| {
-            let mut run = Run::new(reader, &data, &recipe, device).unwrap();
-            let mut tensors = run.first_loss_and_gradients().unwrap();
-            run.train(recipe.steps, None, &ProgressBar::hidden()).unwrap();
-            tensors.push(run.finish().unwrap().outputs(&[&data.groups[0].samples[0].plain.items]).unwrap());
-            tensors.iter().map(|tensor| tensor.flatten_all().unwrap().to_vec1().unwrap()).collect::<Vec<Vec<f32>>>()
-        });
-        let squares = |values: &mut dyn Iterator<Item = f32>| values.map(|value| value * value).sum::<f32>();
-        let errors = on_cpu.iter().zip(&on_gpu).map(|(cpu, gpu)| {
-            (squares(&mut cpu.iter().zip(gpu).map(|(a, b)| a - b)) / squares(&mut cpu.iter().copied())).sqrt()
-        });
-        let errors: Vec<f32> = errors.collect();
-        println!("{:?}: relative errors of the loss, the gradients and a trained output: {errors:?}", recipe.loss);
+        let (data, recipe) = (dataset(&records(), reader), Recipe { authors: 20, ..recipe });
+        let [on_cpu, on_gpu] = [&Device::Cpu, gpu]
+            .map(|device| Run::new(reader, &data, &recipe, device).unwrap().first_loss_and_gradients().unwrap());
+        let errors: Vec<f32> =
+            on_gpu.iter().zip(&on_cpu).map(|(gpu, cpu)| ops::tests::relative_error(gpu, cpu)).collect();
+        println!("{:?}: relative errors of the loss and each gradient: {errors:?}", recipe.loss);
         // Rounding can move a filter to an almost equal window, and with it a small part of the gradient.
-        let [loss, gradients @ .., output] = &errors[..] else { panic!("too few tensors") };
-        assert!(*loss < 1e-4 && gradients.iter().all(|&error| error < 0.02) && *output < 0.1);
+        assert!(errors[0] < 1e-4 && errors.iter().all(|&error| error < 0.02));
     }
     let Ok(gpu) = ops::open_gpu() else { return eprintln!("skipped: no GPU") };
     check(&Characters, Recipe::char_cnn(), &gpu);
     check(&Characters, Recipe::char_cnn_paper(), &gpu);
     let reader = NestedBigrams::choose(&contests(&records()), &Recipe::fdr()).unwrap();
-    for loss in [Loss::Contrastive, Loss::Classifier, Loss::CosineClassifier] {
-        check(&reader, Recipe { loss, ..Recipe::fdr() }, &gpu);
-    }
+    check(&reader, Recipe::fdr(), &gpu);
 }

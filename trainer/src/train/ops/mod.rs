@@ -7,7 +7,7 @@ mod dropout;
 mod scan;
 mod standardise;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use candle_core::backend::BackendStorage;
 use candle_core::{CpuStorage, CudaStorage, CustomOp1, Layout, Result, Shape, Storage, Tensor, bail};

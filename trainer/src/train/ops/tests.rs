@@ -13,10 +13,15 @@ fn noise(shape: impl Into<Shape>, seed: u64) -> Tensor {
     Tensor::from_vec(values, shape, &Device::Cpu).unwrap()
 }
 
+/// `found` may be on any device.
+pub fn relative_error(found: &Tensor, expected: &Tensor) -> f32 {
+    let length = |tensor: &Tensor| tensor.sqr().unwrap().sum_all().unwrap().to_scalar::<f32>().unwrap().sqrt();
+    length(&(found.to_device(&Device::Cpu).unwrap() - expected).unwrap()) / length(expected)
+}
+
 #[track_caller]
 fn assert_close(found: &Tensor, expected: &Tensor, tolerance: f32) {
-    let length = |tensor: &Tensor| tensor.sqr().unwrap().sum_all().unwrap().to_scalar::<f32>().unwrap().sqrt();
-    let error = length(&(found - expected).unwrap()) / length(expected);
+    let error = relative_error(found, expected);
     assert!(error < tolerance, "relative error {error}");
 }
 
@@ -80,17 +85,23 @@ fn dropout_drops_its_share_and_keeps_the_mean() {
     check(input, |input| dropout(input, 0.25, 7), |input| input * &mask);
 }
 
+/// Adam turns the smallest difference in a gradient into a full step, so it is compared on the same gradients.
 #[test]
-fn the_fused_update_is_adamw() {
-    let [ours, plain] = [(); 2].map(|()| Var::from_tensor(&noise(70_000, 5)).unwrap());
-    let moments = Tensor::zeros((70_000, 2), ours.dtype(), &Device::Cpu).unwrap();
-    let mut reference = AdamW::new(vec![plain.clone()], ParamsAdamW { lr: 0.1, ..ParamsAdamW::default() }).unwrap();
-    for count in 1..=3 {
-        let gradient = noise(70_000, 10 + count as u64);
-        reference.backward_step(&(plain.as_tensor() * &gradient).unwrap().sum_all().unwrap()).unwrap();
-        let (rate, square_scale) = (0.1 / (1.0 - 0.9_f32.powi(count)), 1.0 / (1.0 - 0.999_f32.powi(count)));
-        let step = AdamStep { mean_decay: 0.9, square_decay: 0.999, shrink: 0.999, rate, square_scale, floor: 1e-8 };
-        adam(&ours, &moments, &gradient, step).unwrap();
+fn the_fused_update_is_adamw_on_the_cpu_and_the_gpu() {
+    for device in std::iter::once(Device::Cpu).chain(open_gpu()) {
+        let [ours, plain] =
+            [&device, &Device::Cpu].map(|on| Var::from_tensor(&noise(70_000, 5).to_device(on).unwrap()).unwrap());
+        let moments = Tensor::zeros((70_000, 2), ours.dtype(), &device).unwrap();
+        let mut reference = AdamW::new(vec![plain.clone()], ParamsAdamW { lr: 0.1, ..ParamsAdamW::default() }).unwrap();
+        for count in 1..=3 {
+            let gradient = noise(70_000, 10 + count as u64);
+            reference.backward_step(&(plain.as_tensor() * &gradient).unwrap().sum_all().unwrap()).unwrap();
+            let (rate, square_scale) = (0.1 / (1.0 - 0.9_f32.powi(count)), 1.0 / (1.0 - 0.999_f32.powi(count)));
+            let step =
+                AdamStep { mean_decay: 0.9, square_decay: 0.999, shrink: 0.999, rate, square_scale, floor: 1e-8 };
+            adam(&ours, &moments, &gradient.to_device(&device).unwrap(), step).unwrap();
+        }
+        println!("{device:?}: relative error {}", relative_error(&ours, &plain));
+        assert_close(&ours, &plain, 1e-4);
     }
-    assert_close(&ours, &plain, 1e-4);
 }
