@@ -159,13 +159,16 @@ impl Galleries {
         let networks = Calibration::shipped().networks(&self.models);
         let rankings = self.open.iter().map(|gallery| (gallery, gallery.rank(language, voice)));
         let rankings: Vec<_> = rankings.filter(|(_, ranked)| !ranked.is_empty()).collect();
-        // The galleries share one chance of holding the author, so adding more does not add false alarms.
-        let dilution = (rankings.len() as f32).ln();
-        let everyone = rankings.iter().flat_map(|(_, ranked)| ranked);
-        let log_odds: Vec<f32> = everyone.map(|one| networks.person.log_odds(&one.features) - dilution).collect();
-        let mut probabilities = network::shares(&log_odds).into_iter();
-        let kinships = rankings.iter().map(|(_, ranked)| networks.kinship.log_odds(&ranked[0].features) - dilution);
-        let kinships = network::shares(&kinships.collect::<Vec<_>>());
+        // The galleries share one chance of holding the author, so adding more does not add false alarms. Each gets a
+        // part of it by how much the code is its kind.
+        let kin: Vec<f32> = rankings.iter().map(|(_, ranked)| networks.kinship.log_odds(&ranked[0].features)).collect();
+        let total: f32 = kin.iter().map(|&kin| network::probability(kin)).sum::<f32>().max(f32::MIN_POSITIVE);
+        let mut log_odds = Vec::new();
+        for ((_, ranked), &kin) in rankings.iter().zip(&kin) {
+            let part = (network::probability(kin) / total).ln();
+            log_odds.extend(ranked.iter().map(|one| networks.person.log_odds(&one.features) + one.prior + part));
+        }
+        let (mut probabilities, kinships) = (network::shares(&log_odds).into_iter(), network::shares(&kin));
 
         let mut likenesses = Vec::new();
         for ((gallery, ranked), kinship) in rankings.into_iter().zip(kinships) {
@@ -188,8 +191,8 @@ impl Gallery {
     }
 
     fn rank(&self, language: Language, voice: &Voice) -> Vec<voice::Ranked> {
-        let thinned = self.header().outlines.is_some().then(|| voice.clone().thinned());
-        self.index.crowd(language).rank(thinned.as_ref().unwrap_or(voice))
+        let crowd = self.index.crowd(language);
+        if self.header().outlines.is_some() { crowd.rank_thinned(voice) } else { crowd.rank(voice) }
     }
 }
 

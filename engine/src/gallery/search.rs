@@ -28,6 +28,9 @@ const SLACK: usize = 40;
 /// Sources with this much of the best one's evidence match as well as it does.
 const AS_GOOD: f32 = 0.9;
 
+/// Another author whose code has this much of the best evidence has the code too.
+const RIVAL: f32 = 0.6;
+
 /// Code that this many of a folder's authors have is a template they share, and none of them is its source.
 const TEMPLATE_AUTHORS: usize = 8;
 
@@ -59,12 +62,21 @@ pub(super) fn matches(gallery: &Gallery, suspect: &Suspect) -> Vec<Match> {
     let index = &gallery.index;
     let align = |(file, hits): (u32, Vec<Hit>)| align(gallery, suspect, file, &hits);
     let mut matches: Vec<Match> = candidates(index, suspect).into_iter().filter_map(align).collect();
+    if index.header().revision.is_none() {
+        let best = matches.iter().map(|found| found.evidence.bits).fold(0.0, f32::max);
+        let rivals = matches.iter().filter(|found| found.evidence.bits >= RIVAL * best);
+        match rivals.filter_map(|found| found.author.as_ref()).collect::<FxHashSet<_>>().len() {
+            TEMPLATE_AUTHORS.. => matches.clear(),
+            // With no dates to go by, any of them may have taken it from another.
+            2.. => matches.iter_mut().for_each(|found| found.author = None),
+            _ => {}
+        }
+    }
     keep_best(&mut matches);
     // Two stretches of a file can lead to the same lines.
     let mut seen = FxHashSet::default();
     matches.retain(|found| seen.insert((found.path.clone(), *found.lines.end())));
-    let authors: FxHashSet<_> = matches.iter().filter_map(|found| found.author.as_ref()).collect();
-    if index.header().revision.is_none() && authors.len() >= TEMPLATE_AUTHORS { Vec::new() } else { matches }
+    matches
 }
 
 /// Keeps the matches that are about as good as the best, best first. Of equal ones, the oldest is the likelier source.

@@ -4,10 +4,17 @@ use std::{borrow::Cow, collections::BTreeMap, ops::Range};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{COUNT_BITS, Voice, cosine, quantised};
+use super::{
+    Voice, cosine,
+    grams::{self, Tally, Weighted, split},
+    quantised,
+};
 use crate::model::Embedding;
 
-const MAX_COUNT: u32 = (1 << COUNT_BITS) - 1;
+/// A sample is another try at the same work if this many of its least grams are among those of an earlier one. What
+/// recurs in it is then no habit.
+const SKETCH: usize = 64;
+const RESUBMITTED: usize = 45;
 
 /// Code with no known author is split into stand-ins of this many samples, as a project has more than one manner.
 const STAND_IN_SAMPLES: u32 = 8;
@@ -34,10 +41,7 @@ pub struct Person {
     id: u32,
     samples: [u32; 2],
     grams: [u32; 2],
-    /// The length of their weighted grams as a vector.
-    pub(super) norm: f32,
-    /// The weight of the grams that recur in their samples.
-    pub(super) habits: f32,
+    pub(super) tally: Tally,
     /// The part of their grams that someone else uses too.
     pub(super) shared: f32,
     /// The mean cosine between their samples and their mean.
@@ -65,6 +69,7 @@ struct Gathered {
     structure: Vec<i8>,
     places: Vec<Place>,
     grams: Vec<u32>,
+    sketches: Vec<Vec<u32>>,
 }
 
 impl Person {
@@ -95,13 +100,12 @@ impl Gathering {
         person.structure.extend(&voice.structure);
         person.places.push(place);
 
-        let mut grams: Vec<u32> = voice.grams.iter().map(|gram| gram << COUNT_BITS | 1).collect();
-        grams.append(&mut person.grams);
-        grams.sort();
-        let counted =
-            |same: &[u32]| same[0] & !MAX_COUNT | same.iter().map(|&it| split(it).1).sum::<u32>().min(MAX_COUNT);
-        person.grams = grams.chunk_by(|a, b| split(*a).0 == split(*b).0).map(counted).collect();
-        person.grams.shrink_to_fit();
+        let sketch = voice.grams[..voice.grams.len().min(SKETCH)].to_vec();
+        let repeats = |earlier: &Vec<u32>| {
+            sketch.iter().filter(|gram| earlier.binary_search(gram).is_ok()).count() >= RESUBMITTED
+        };
+        person.grams = grams::merged(&person.grams, &voice.grams, !person.sketches.iter().any(repeats));
+        person.sketches.push(sketch);
     }
 
     pub fn finish(self) -> Crowd<'static> {
@@ -117,12 +121,10 @@ impl Gathering {
 
         let everyone = self.people.len();
         for (id, gathered) in self.people {
-            let (mut squares, mut habits, mut shared) = (0.0, 0.0, 0.0);
+            let (mut tally, mut shared) = (Tally::default(), 0.0);
             for (gram, count) in gathered.grams.iter().map(|&gram| split(gram)) {
                 let users = crowd.users_of(gram);
-                let weight = rarity(users, everyone);
-                squares += (weight * strength(count)).powi(2);
-                habits += if count > 1 { weight } else { 0.0 };
+                tally.add(Weighted::new(gram, users, everyone), count);
                 shared += f32::from(users > 1) / gathered.grams.len() as f32;
             }
             let centre = mean(&gathered.characters, characters);
@@ -131,7 +133,7 @@ impl Gathering {
             let samples = span(crowd.places.len(), gathered.places.len());
             let grams = span(crowd.grams.len(), gathered.grams.len());
             let cohesion = closeness / gathered.places.len() as f32;
-            crowd.people.to_mut().push(Person { id, samples, grams, norm: squares.sqrt(), habits, shared, cohesion });
+            crowd.people.to_mut().push(Person { id, samples, grams, tally, shared, cohesion });
             crowd.means.to_mut().extend(centre.into_iter().chain(mean(&gathered.structure, structure)));
             crowd.samples.to_mut().extend(gathered.characters);
             crowd.places.to_mut().extend(gathered.places);
@@ -145,20 +147,6 @@ impl Crowd<'_> {
     pub(super) fn users_of(&self, gram: u32) -> u16 {
         self.vocabulary.binary_search(&gram).map_or(0, |index| self.users[index])
     }
-}
-
-/// A stored gram's hash and count.
-pub(super) fn split(gram: u32) -> (u32, u32) {
-    (gram >> COUNT_BITS, gram & MAX_COUNT)
-}
-
-/// Inverse document frequency over people, never quite zero, so that a crowd of one still has weights.
-pub(super) fn rarity(users: u16, everyone: usize) -> f32 {
-    ((everyone + 1) as f32 / f32::from(users.max(1))).ln()
-}
-
-pub(super) fn strength(count: u32) -> f32 {
-    (count as f32).sqrt()
 }
 
 fn mean(samples: &[i8], dimension: usize) -> Vec<i8> {

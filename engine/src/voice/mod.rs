@@ -5,29 +5,25 @@
 
 pub mod calibration;
 mod crowd;
+mod grams;
 pub mod network;
 mod ranking;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use crowd::{Crowd, Gathering, Person, Place};
 pub use ranking::{FEATURES, MODEL_SCALED, Ranked};
 
 use crate::{
-    copy::mix,
     language::Language,
     model::{MAX_CHARACTERS, Models},
     syntax::Syntax,
     unit::Unit,
 };
 
-/// Changes with what this file computes.
-const VERSION: u32 = 1;
-
-/// A gram's hash leaves this many low bits free, for a crowd to count in.
-const COUNT_BITS: u32 = 4;
+/// Changes with how a voice is made.
+const VERSION: u32 = 2;
 
 /// A gallery without its text keeps one gram in this many.
 const THINNING: u32 = 4;
@@ -40,7 +36,7 @@ pub struct Voice {
     /// The char-CNN's embedding and FDR's, a byte for each part.
     pub characters: Vec<i8>,
     pub structure: Vec<i8>,
-    /// Hashes of its words, its lines, and its runs of three words, spaces or signs. Sorted and distinct.
+    /// Hashes of its words and spellings, sorted and distinct.
     pub grams: Vec<u32>,
     pub bytes: u32,
 }
@@ -73,7 +69,7 @@ impl Voice {
         Ok(Self {
             characters: quantised(&models.embed_characters(text)?),
             structure: quantised(&models.embed_structure(&syntax)?),
-            grams: grams(language, text),
+            grams: grams::of(language, text),
             bytes: text.len() as u32,
         })
     }
@@ -114,21 +110,4 @@ fn quantised(unit_vector: &[f32]) -> Vec<i8> {
 pub fn cosine(a: &[i8], b: &[i8]) -> f32 {
     let dot = a.iter().zip(b).fold(0i32, |sum, (&a, &b)| sum.wrapping_add(i32::from(i16::from(a) * i16::from(b))));
     dot as f32 / scale(a.len()).powi(2)
-}
-
-fn grams(language: Language, text: &str) -> Vec<u32> {
-    let hash = |bytes: &[u8]| xxh3_64_with_seed(bytes, language as u64);
-    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-    let blank = |byte: &u8| matches!(byte, b' ' | b'\t');
-    let pieces: Vec<&[u8]> =
-        text.as_bytes().chunk_by(|a, b| (in_word(a) && in_word(b)) || (blank(a) && blank(b))).collect();
-    let hashes: Vec<u32> = pieces.iter().map(|piece| hash(piece) as u32).collect();
-
-    let words = pieces.iter().filter(|piece| in_word(&piece[0])).map(|word| hash(word));
-    let runs = hashes.windows(3).map(|run| run.iter().fold(0, |hash, &piece| mix(hash, piece)));
-    let lines = text.lines().map(|line| !hash(line.trim_start().as_bytes()));
-    let mut grams: Vec<u32> = words.chain(runs).chain(lines).map(|hash| (hash >> (32 + COUNT_BITS)) as u32).collect();
-    grams.sort_unstable();
-    grams.dedup();
-    grams
 }

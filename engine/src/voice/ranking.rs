@@ -5,11 +5,11 @@
 
 use super::{
     Crowd, Person, Place, Voice, cosine,
-    crowd::{rarity, split, strength},
+    grams::{COUNTS, RATIOS, Tally, Weighted, split},
 };
 
 /// The people compared in full, out of those whose means are nearest.
-const SHORTLIST: usize = 32;
+const SHORTLIST: usize = 40;
 
 /// FDR is the weaker guide to the shortlist.
 const STRUCTURE_WEIGHT: f32 = 0.4;
@@ -17,20 +17,19 @@ const STRUCTURE_WEIGHT: f32 = 0.4;
 /// With fewer people, the spread of their similarities says too little to measure by.
 const MIN_FOR_SPREAD: usize = 8;
 
-/// The largest crowds that the calibration was fitted to. Beyond, the runners-up alone tell of a crowd's size.
+/// The largest crowds that the calibration was fitted to, and that its false alarms were measured on. In a larger one,
+/// each person is less likely beforehand in proportion.
 const MAX_FITTED: usize = 600;
+const MAX_TRIED: f32 = 1_000.0;
 
-/// A gram that at most this many people use is close to a signature.
-const RARE_USERS: u16 = 2;
-
-/// Three cosines of embeddings, then four overlaps of grams.
-const SIMILARITIES: usize = 7;
+/// Cosines of embeddings, then ratios of grams.
 const COSINES: usize = 3;
-
-pub const FEATURES: usize = 4 * SIMILARITIES + 8;
+const SIMILARITIES: usize = COSINES + RATIOS;
+const CONTEXT: usize = 7;
 
 /// The first this many features are on one model's scale. The rest hold for any.
-pub const MODEL_SCALED: usize = 3 * COSINES + 1;
+pub const MODEL_SCALED: usize = 3 * COSINES + 2;
+pub const FEATURES: usize = MODEL_SCALED + 3 * RATIOS + SIMILARITIES + 2 * COUNTS + CONTEXT;
 
 #[derive(Clone, Debug)]
 pub struct Ranked {
@@ -39,23 +38,91 @@ pub struct Ranked {
     pub example: Place,
     pub nearest: f32,
     pub features: [f32; FEATURES],
+    /// To add to the log-odds from `features`.
+    pub prior: f32,
 }
 
-/// The voice's grams, weighted for one crowd.
-struct Weighted {
-    grams: Vec<(u32, f32, u16)>,
-    sum: f32,
-    norm: f32,
+/// One of the shortlist, compared with the voice.
+struct Compared<'a> {
+    person: &'a Person,
+    /// Of their `characters`.
+    mean: &'a [i8],
+    example: Place,
+    similarities: [f32; SIMILARITIES],
+    counts: [f32; COUNTS],
 }
 
 impl Crowd<'_> {
     /// The shortlist, nearest mean first. Empty if the voice comes from a model of other dimensions.
     pub fn rank(&self, voice: &Voice) -> Vec<Ranked> {
+        self.describe(voice, false)
+    }
+
+    /// For a crowd of thinned voices.
+    pub fn rank_thinned(&self, voice: &Voice) -> Vec<Ranked> {
+        self.describe(&voice.clone().thinned(), true)
+    }
+
+    fn describe(&self, voice: &Voice, thinned: bool) -> Vec<Ranked> {
+        let users: Vec<u16> = voice.grams.iter().map(|&gram| self.users_of(gram)).collect();
+        let known = users.iter().filter(|&&users| users > 0).count() as f32 / users.len().max(1) as f32;
+        let shortlist = self.compare(voice, &users);
+        let mean_count = |at: usize| shortlist.iter().map(|one| one.counts[at]).sum::<f32>() / shortlist.len() as f32;
+        let mean_counts: [f32; COUNTS] = std::array::from_fn(mean_count);
+
+        let prior = -(self.people.len() as f32 / MAX_TRIED).max(1.0).ln();
+
+        let describe = |one: &Compared| {
+            let others = || shortlist.iter().filter(|other| !std::ptr::eq(*other, one));
+            let standing = |at: usize| standing(one.similarities[at], others().map(|other| other.similarities[at]));
+            let standings: [_; SIMILARITIES] = std::array::from_fn(standing);
+            let (cosines, ratios) = standings.split_at(COSINES);
+            // Someone who sounds like everyone else here is close to any voice.
+            let typicality = others().map(|other| cosine(one.mean, other.mean)).sum::<f32>() / shortlist.len() as f32;
+            let context: [f32; CONTEXT] = [
+                (voice.bytes.max(1) as f32).ln(),
+                (one.person.samples().len() as f32).ln(),
+                (self.people.len().min(MAX_FITTED) as f32).ln(),
+                1.0 / self.people.len() as f32,
+                known,
+                one.person.shared,
+                f32::from(thinned),
+            ];
+            let mut features = (cosines.iter().flat_map(|it| [it.own, it.over_best, it.over_mean]))
+                .chain([one.person.cohesion, typicality])
+                .chain(ratios.iter().flat_map(|it| [it.own, it.over_best, it.over_mean]))
+                .chain(standings.iter().map(|it| it.deviations))
+                .chain(one.counts.iter().zip(mean_counts).flat_map(|(count, mean)| [*count, count - mean]))
+                .chain(context);
+            let features = std::array::from_fn(|_| features.next().expect("FEATURES counts them"));
+            Ranked { author: one.person.author(), example: one.example, nearest: one.similarities[1], features, prior }
+        };
+        shortlist.iter().map(describe).collect()
+    }
+
+    /// `users` is how many people use each of the voice's grams.
+    fn compare(&self, voice: &Voice, users: &[u16]) -> Vec<Compared<'_>> {
+        let weigh = |(&gram, &users): (&u32, &u16)| Weighted::new(gram, users, self.people.len());
+        let (grams, mut own): (Vec<Weighted>, _) =
+            (voice.grams.iter().zip(users).map(weigh).collect(), Tally::default());
+        grams.iter().for_each(|&gram| own.add(gram, 1));
+        let compare = |(index, characters, structure): (usize, f32, f32)| {
+            let person = &self.people[index];
+            let (example, sample) = self.nearest_sample(person, voice);
+            let ([whole, opening, covered, habits], counts) = self.shared(person, &grams).overlap(&own, &person.tally);
+            let mean = &self.means[index * self.means.len() / self.people.len()..][..voice.characters.len()];
+            let similarities = [characters, sample, structure, whole, opening, covered, habits];
+            Compared { person, mean, example, similarities, counts }
+        };
+        self.nearest(voice).into_iter().map(compare).collect()
+    }
+
+    /// The people whose means are nearest, with both cosines.
+    fn nearest(&self, voice: &Voice) -> Vec<(usize, f32, f32)> {
         let (everyone, width) = (self.people.len(), voice.characters.len() + voice.structure.len());
-        if everyone == 0
-            || self.means.len() != everyone * width
-            || self.samples.len() != self.places.len() * voice.characters.len()
-        {
+        let fits =
+            self.means.len() == everyone * width && self.samples.len() == self.places.len() * voice.characters.len();
+        if everyone == 0 || !fits {
             return Vec::new();
         }
         let to_mean = |(index, mean): (usize, &[i8])| {
@@ -68,49 +135,7 @@ impl Crowd<'_> {
         nearest.select_nth_unstable_by(SHORTLIST.min(everyone - 1), closer);
         nearest.truncate(SHORTLIST);
         nearest.sort_by(closer);
-
-        let weighted = self.weigh(voice);
-        let compare = |&(index, characters, structure): &(usize, f32, f32)| {
-            let person = &self.people[index];
-            let (example, sample) = self.nearest_sample(person, voice);
-            let [angle, covered, habits, rare] = self.overlaps(person, &weighted);
-            (person, example, [characters, sample, structure, angle, covered, habits, rare])
-        };
-        let shortlist: Vec<_> = nearest.iter().map(compare).collect();
-
-        let known = weighted.grams.iter().filter(|gram| gram.2 > 0).count() as f32 / weighted.grams.len().max(1) as f32;
-        let describe = |(index, &(person, example, own)): (usize, &(&Person, Place, [f32; SIMILARITIES]))| {
-            let others = || shortlist.iter().enumerate().filter(move |other| other.0 != index).map(|other| other.1.2);
-            let standings: [_; SIMILARITIES] = std::array::from_fn(|at| standing(own[at], others().map(|it| it[at])));
-            let (cosines, overlaps) = standings.split_at(COSINES);
-            let context = [
-                (voice.bytes.max(1) as f32).ln(),
-                (person.samples().len() as f32).ln(),
-                (person.grams().len().max(1) as f32).ln(),
-                (everyone.min(MAX_FITTED) as f32).ln(),
-                1.0 / everyone as f32,
-                known,
-                person.shared,
-            ];
-            let mut features = (cosines.iter().flat_map(|it| [it.own, it.over_best, it.over_mean]))
-                .chain([person.cohesion])
-                .chain(overlaps.iter().flat_map(|it| [it.own, it.over_best, it.over_mean]))
-                .chain(standings.iter().map(|it| it.deviations))
-                .chain(context);
-            let features = std::array::from_fn(|_| features.next().expect("FEATURES counts them"));
-            Ranked { author: person.author(), example, nearest: own[1], features }
-        };
-        shortlist.iter().enumerate().map(describe).collect()
-    }
-
-    fn weigh(&self, voice: &Voice) -> Weighted {
-        let weigh = |&gram: &u32| {
-            let users = self.users_of(gram);
-            (gram, rarity(users, self.people.len()), users)
-        };
-        let grams: Vec<_> = voice.grams.iter().map(weigh).collect();
-        let (sum, squares) = grams.iter().fold((0.0, 0.0), |(sum, squares), it| (sum + it.1, squares + it.1 * it.1));
-        Weighted { grams, sum, norm: f32::sqrt(squares) }
+        nearest
     }
 
     fn nearest_sample(&self, person: &Person, voice: &Voice) -> (Place, f32) {
@@ -119,27 +144,16 @@ impl Crowd<'_> {
         person.samples().map(to_sample).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default()
     }
 
-    /// The cosine of the weighted grams; how much of the voice the person covers; how many of their habits it has;
-    /// and how many near-signatures they share.
-    fn overlaps(&self, person: &Person, voice: &Weighted) -> [f32; SIMILARITIES - COSINES] {
+    fn shared(&self, person: &Person, grams: &[Weighted]) -> Tally {
         let mut theirs = self.grams[person.grams()].iter().map(|&gram| split(gram)).peekable();
-        let (mut dot, mut covered, mut habits, mut rare) = (0.0, 0.0, 0.0, 0.0);
-        for &(gram, weight, users) in &voice.grams {
-            while theirs.next_if(|(other, _)| *other < gram).is_some() {}
-            if let Some((_, count)) = theirs.next_if(|(other, _)| *other == gram) {
-                dot += weight * weight * strength(count);
-                covered += weight;
-                habits += if count > 1 { weight } else { 0.0 };
-                rare += if users <= RARE_USERS { strength(count) } else { 0.0 };
+        let mut shared = Tally::default();
+        for &weighted in grams {
+            while theirs.next_if(|(other, _)| *other < weighted.gram).is_some() {}
+            if let Some((_, count)) = theirs.next_if(|(other, _)| *other == weighted.gram) {
+                shared.add_shared(weighted, count);
             }
         }
-        let ratio = |part: f32, whole: f32| (part / whole.max(1.0)).sqrt();
-        [
-            ratio(dot, voice.norm * person.norm),
-            ratio(covered, voice.sum),
-            ratio(habits, person.habits),
-            f32::ln_1p(rare),
-        ]
+        shared
     }
 }
 

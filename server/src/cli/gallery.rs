@@ -109,7 +109,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         }
         Action::Import { file, name, replace } => {
             let header = shelf.import(&file, name.as_deref(), clash(replace))?;
-            prepare(&shelf, &header.name, global)?;
+            prepare(&shelf, &header.name, global);
             format!("Imported {}: {}.", header.name, describe(&header))
         }
     };
@@ -138,7 +138,7 @@ fn add(args: Add, shelf: &Shelf, global: &Global) -> Result<String> {
     let mut enrolment = Enrolment::read(&request, &Bar::new())?;
     let (header, skipped) = (enrolment.front.header.clone(), std::mem::take(&mut enrolment.skipped));
     shelf.add(enrolment, clash(args.replace))?;
-    prepare(shelf, &header.name, global)?;
+    prepare(shelf, &header.name, global);
 
     report_skipped(&skipped);
     if header.authors == 0 {
@@ -151,12 +151,11 @@ fn add(args: Add, shelf: &Shelf, global: &Global) -> Result<String> {
 }
 
 /// The gallery is safely stored by now, and its index is tried again on first use.
-fn prepare(shelf: &Shelf, name: &str, global: &Global) -> Result<()> {
-    let prepared = shelf.prepare(name, &*global.models()?, &Bar::new());
+fn prepare(shelf: &Shelf, name: &str, global: &Global) {
+    let prepared = global.models().and_then(|models| shelf.prepare(name, &models, &Bar::new()));
     if let Err(error) = prepared {
         message::warning(&format!("{name} is stored, but could not be indexed: {error:#}"));
     }
-    Ok(())
 }
 
 fn report_skipped(skipped: &[(String, Skip)]) {

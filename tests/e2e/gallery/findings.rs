@@ -116,11 +116,12 @@ fn a_teams_gallery_serves_without_its_text_and_a_change_cannot_empty_it() {
     repo.write("orchard.gallery", "").byline(&["check", "--base", "HEAD"]).exits(1).says("copied-code");
 }
 
+#[cfg(unix)]
 #[test]
 fn settings_cannot_name_a_gallery_outside_the_repository() {
     let repo = example_with_orchard();
-    repo.write("byline.toml", "galleries = [\"../home/galleries/orchard.gallery\"]\n")
-        .append("toolshed/rota.py", NATIVE);
+    std::os::unix::fs::symlink(repo.outside("home/galleries"), repo.path("link")).unwrap();
+    repo.write("byline.toml", "galleries = [\"link/orchard.gallery\"]\n").append("toolshed/rota.py", NATIVE);
     repo.byline(&["check"]).exits(2).says("outside the repository");
 }
 

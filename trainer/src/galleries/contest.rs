@@ -73,6 +73,12 @@ impl Contest {
                 contest.strangers.push(query);
             }
         }
+        // The gallery is brought up to size with training authors, who are never asked about.
+        if split == Split::Validation {
+            let padding = Self::draw(data, language, Split::Train)?.enrolled;
+            let authors = padding.chunk_by(|a, b| a.author == b.author).take(AUTHORS - contest.unseen.len());
+            contest.enrolled.extend(authors.flatten().cloned());
+        }
         Ok(contest)
     }
 }

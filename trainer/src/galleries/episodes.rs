@@ -19,7 +19,7 @@ use crate::corpus::Record;
 
 /// Crowd sizes, and about how many queries each size gets from each contest. A repository gets a quarter.
 const CROWDS: [(usize, usize); 7] =
-    [(1, 300), (2, 200), (5, 300), (15, 400), (50, 500), (200, 800), (usize::MAX, 3_000)];
+    [(1, 300), (2, 200), (5, 300), (15, 400), (50, 500), (200, 800), (usize::MAX, 6_000)];
 
 /// The sizes of set for `compare`, as authors and files each, and how many are drawn from each contest.
 const SETS: [(usize, usize, usize); 7] =
@@ -30,6 +30,9 @@ const MAX_STRANGERS: usize = 1_500;
 
 /// The part of queries that are one unit instead of a whole file.
 const UNIT_QUERIES: f64 = 0.25;
+
+/// The part of crowds that stand for a gallery exported without its text.
+const THINNED_CROWDS: f64 = 0.2;
 
 /// The authors of one repository or contest, in one language.
 pub struct Field {
@@ -90,11 +93,13 @@ impl Field {
             while all.len() < wanted && self.authors.len() > 1 {
                 let mut authors: Vec<_> = self.authors.iter().collect();
                 authors.shuffle(rng);
-                let (enrolled, strangers) = authors.split_at(size.min(authors.len() * 4 / 5).max(1));
-                let (crowd, held_out) = enrol(enrolled, rng);
+                let (enrolled, strangers) = authors.split_at(size.min(authors.len() * 5 / 6).max(1));
+                let thinned = rng.random_bool(THINNED_CROWDS);
+                let (crowd, held_out) = enrol(enrolled, thinned, rng);
                 let mut ask = |piece: &Piece, author: Option<u32>, kin: bool, rng: &mut StdRng| {
                     let unit = piece.unit.as_ref().filter(|_| rng.random_bool(UNIT_QUERIES));
-                    let ranked = crowd.rank(unit.unwrap_or(&piece.whole));
+                    let voice = unit.unwrap_or(&piece.whole);
+                    let ranked = if thinned { crowd.rank_thinned(voice) } else { crowd.rank(voice) };
                     let right = ranked.iter().position(|one| author.is_some() && one.author == author);
                     let options = ranked.iter().map(|one| one.features.to_vec()).collect();
                     let (person, kinship) =
@@ -104,12 +109,15 @@ impl Field {
                         kinship,
                         enrolled: author.is_some(),
                         whole_file: unit.is_none(),
-                        largest: size == usize::MAX && kin,
+                        largest: size == usize::MAX && kin && !thinned,
                     });
                 };
                 for &(author, piece) in &held_out {
                     ask(piece, Some(author), true, rng);
                 }
+                // Strangers must be as prolific as those asked about, or their kind of task would give them away.
+                let prolific: Vec<_> = strangers.iter().copied().filter(|tasks| tasks.len() > 1).collect();
+                let strangers = if prolific.is_empty() { strangers } else { &prolific };
                 for _ in 0..held_out.len().max(1) {
                     let stranger = strangers[rng.random_range(0..strangers.len())];
                     ask(any_piece(stranger, rng), None, true, rng);
@@ -167,7 +175,11 @@ fn any_piece<'a>(tasks: &'a [Vec<Piece>], rng: &mut StdRng) -> &'a Piece {
 }
 
 /// Everyone with two tasks has one held out, so that how many samples someone has does not give the answer away.
-fn enrol<'a>(authors: &[&'a Vec<Vec<Piece>>], rng: &mut StdRng) -> (Crowd<'static>, Vec<(u32, &'a Piece)>) {
+fn enrol<'a>(
+    authors: &[&'a Vec<Vec<Piece>>],
+    thinned: bool,
+    rng: &mut StdRng,
+) -> (Crowd<'static>, Vec<(u32, &'a Piece)>) {
     let (mut gathering, mut held_out) = (Gathering::default(), Vec::new());
     for (author, tasks) in (0..).zip(authors) {
         let held = (tasks.len() > 1).then(|| rng.random_range(0..tasks.len()));
@@ -175,7 +187,8 @@ fn enrol<'a>(authors: &[&'a Vec<Vec<Piece>>], rng: &mut StdRng) -> (Crowd<'stati
         let pieces = tasks.iter().enumerate().filter(|task| Some(task.0) != held).flat_map(|task| task.1);
         let most = [4, 4, 8, 24][rng.random_range(0..4)];
         for piece in pieces.choose_multiple(rng, most) {
-            gathering.add(Some(author), Place::default(), &piece.whole);
+            let voice = piece.whole.clone();
+            gathering.add(Some(author), Place::default(), &if thinned { voice.thinned() } else { voice });
         }
     }
     (gathering.finish(), held_out)

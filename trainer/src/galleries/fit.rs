@@ -27,8 +27,8 @@ use crate::{
     eval::table::Table,
 };
 
-const HIDDEN: usize = 16;
-const RIDGE: f32 = 5e-4;
+const HIDDEN: usize = 12;
+const RIDGE: f32 = 1e-3;
 
 /// ConPlag's training pairs are few, so the copy score is a linear model, firmly held.
 const COPY_SHAPE: Shape = Shape { hidden: 0, ignored: 0, ridge: 0.01 };

@@ -6,7 +6,9 @@ mod descent;
 mod episodes;
 mod fit;
 mod pairs;
+mod pasting;
 mod rarity;
+mod rules;
 mod scale;
 
 use std::{path::PathBuf, sync::Arc};
@@ -31,6 +33,7 @@ enum Part {
     Rarity(rarity::Args),
     Fit(fit::Args),
     Pairs(pairs::Args),
+    Rules(rules::Args),
     Rewrites(contest::Args),
     Scale(scale::Args),
 }
@@ -39,6 +42,7 @@ pub fn run(args: Args) -> Result<()> {
     let models = Arc::new(args.model.as_deref().map_or_else(Models::shipped, Models::load)?);
     match args.part {
         Part::Rarity(args) => rarity::run(args),
+        Part::Rules(args) => rules::run(args, &models),
         Part::Rewrites(args) => contest::run(args, &models),
         Part::Scale(args) => scale::run(args, &models),
         Part::Fit(args) => fit::run(args, &models),

@@ -2,7 +2,7 @@
 
 mod authors;
 mod ledger;
-mod order;
+pub(crate) mod order;
 mod planting;
 mod report;
 mod session;

@@ -43,10 +43,8 @@ impl Outside {
         let lines: Vec<_> = unit.numbered_lines().collect();
         let lines = &lines[copied.lines.clone()];
         let (start_line, end_line) = (lines[0].0, lines[lines.len() - 1].0);
-        // With no dates to go by, any of several authors may have taken it from another.
-        let disputed = found.commit.is_none() && others.iter().any(|other| other.author != found.author);
         let source = Source {
-            author: found.author.clone().filter(|_| !disputed),
+            author: found.author.clone(),
             path: Some(found.path.clone()),
             start_line: Some(*found.lines.start()),
             end_line: Some(*found.lines.end()),

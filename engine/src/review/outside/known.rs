@@ -26,7 +26,7 @@ const KIN: f32 = 0.9;
 /// At or below this p-value, code is unlike the repository's own. A gallery alone is named only for such code.
 const ALIEN: f64 = 0.005;
 
-/// A unit among others is looked into only at or below this p-value.
+/// At or below this p-value a person can be named even if some unit here is nearer, and a unit among others is heard.
 const UNUSUAL: f64 = 0.05;
 
 /// For `who`: how much less likely an outsider is for code that reads more like the repository than like them.
@@ -85,7 +85,8 @@ impl Reviewer {
         let everyone = || hearing.likenesses.iter().flat_map(|it| it.candidates.iter().map(move |one| (it, one)));
         let nobody = (1.0 - everyone().map(|(_, one)| one.probability).sum::<f32>()).max(1e-4);
         for (likeness, one) in everyone().filter(|(_, one)| one.probability >= LEAST_SHOWN) {
-            let discount = if hearing.is_closer(likeness) || is_alien(file, units) { 1.0 } else { NATIVE_DISCOUNT };
+            let discount =
+                if hearing.is_closer(likeness) || is_under(UNUSUAL, file, units) { 1.0 } else { NATIVE_DISCOUNT };
             let probability = attribution.none_of_these * discount * one.probability / nobody;
             let person =
                 self.profile.roster.people.all().iter().find(|person| {
@@ -139,9 +140,10 @@ impl Reviewer {
         units: &[UnitReview],
         named: f32,
     ) -> Result<Option<Finding>> {
-        let (hearing, alien) = (self.hear(outside, file, units)?, is_alien(file, units));
+        let hearing = self.hear(outside, file, units)?;
+        let [unusual, alien] = [UNUSUAL, ALIEN].map(|limit| is_under(limit, file, units));
         let likeliest = |likeness: &Likeness| likeness.candidates.first().map_or(0.0, |one| one.probability);
-        let person = hearing.likenesses.iter().find(|it| likeliest(it) >= named && (alien || hearing.is_closer(it)));
+        let person = hearing.likenesses.iter().find(|it| likeliest(it) >= named && (unusual || hearing.is_closer(it)));
         let kin = || hearing.likenesses.iter().find(|it| it.kinship >= KIN && alien && hearing.is_closer(it));
         let Some(likeness) = person.or_else(kin) else { return Ok(None) };
         let is_insider =
@@ -184,10 +186,11 @@ impl Reviewer {
     }
 }
 
-fn is_alien(file: &FileReview, units: &[UnitReview]) -> bool {
+/// Whether the p-value of a unit, or of all of a file's pooled, is at most `limit`.
+fn is_under(limit: f64, file: &FileReview, units: &[UnitReview]) -> bool {
     let pooled: Option<PValue> = match units {
         [only] => only.p_value,
         _ => file.pooled().filter(|_| units.len() == file.units.len()),
     };
-    pooled.is_some_and(|p| p.get() <= ALIEN)
+    pooled.is_some_and(|p| p.get() <= limit)
 }
