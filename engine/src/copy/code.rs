@@ -47,6 +47,9 @@ const MAX_LITERAL_RUN: usize = 4;
 const MAX_TRIVIAL_SYMBOLS: usize = 24;
 const MAX_TRIVIAL_LINES: u32 = 9;
 
+/// A line with more is minified, or data.
+const MAX_LINE_TOKENS: usize = 2_000;
+
 const SPELLING_BITS: u32 = 22;
 
 /// A token's shape, which renaming keeps, and a hash of its spelling, which it does not.
@@ -124,30 +127,54 @@ pub struct Code {
     pub words: Vec<Word>,
 }
 
+/// The tokens around some units, each with its line. Finding them means a walk from the top of the file, so it is done
+/// once for all the units.
+pub struct Tokens<'a> {
+    language: Language,
+    numbered: Vec<(u32, Token<'a>)>,
+}
+
+impl<'a> Tokens<'a> {
+    /// `units` are in order.
+    pub fn around<'u>(syntax: &'a Syntax, units: impl IntoIterator<Item = &'u Unit>) -> Self {
+        let span = units.into_iter().map(Unit::lines).reduce(|first, last| *first.start()..=*last.end());
+        let (mut line, mut counted) = (1, 0);
+        let number = |token: Token<'a>| {
+            let passed = &syntax.text().as_bytes()[counted.min(token.start)..token.start];
+            (line, counted) = (line + memchr::memchr_iter(b'\n', passed).count() as u32, token.start);
+            (line, token)
+        };
+        let all: Vec<_> = span.into_iter().flat_map(|lines| token::tokens_on(syntax, lines)).map(number).collect();
+        let typed = all.chunk_by(|a, b| a.0 == b.0).filter(|line| line.len() <= MAX_LINE_TOKENS);
+        Self { language: syntax.language(), numbered: typed.flatten().cloned().collect() }
+    }
+}
+
 impl Code {
     /// The code on the lines of `units`, which are in order and leave out licence headers, imports and data tables.
     pub fn of(syntax: &Syntax, units: &[Unit]) -> Self {
-        Self::read(syntax, units, |_, _| true)
+        Self::read(&Tokens::around(syntax, units), units, |_, _| true)
     }
 
     /// The same without accessors, which are alike wherever they are written.
-    pub fn without_accessors(syntax: &Syntax, units: &[Unit]) -> Self {
-        Self::read(syntax, units, |unit, symbols| {
+    pub fn without_accessors(tokens: &Tokens, units: &[Unit]) -> Self {
+        Self::read(tokens, units, |unit, symbols| {
             let short = unit.end_line() - unit.start_line() < MAX_TRIVIAL_LINES;
             !(unit.kind == Kind::Function && short && symbols <= MAX_TRIVIAL_SYMBOLS)
         })
     }
 
-    fn read(syntax: &Syntax, units: &[Unit], keep: impl Fn(&Unit, usize) -> bool) -> Self {
-        let mut code = Self { language: syntax.language(), symbols: Vec::new(), lines: Vec::new(), words: Vec::new() };
-        let (Some(first), Some(last)) = (units.first(), units.last()) else { return code };
-        let mut tokens = numbered_tokens(syntax, first.start_line(), last.end_line()).peekable();
+    fn read(tokens: &Tokens, units: &[Unit], keep: impl Fn(&Unit, usize) -> bool) -> Self {
+        let mut code = Self { language: tokens.language, symbols: Vec::new(), lines: Vec::new(), words: Vec::new() };
+        let first =
+            tokens.numbered.partition_point(|(line, _)| units.first().is_some_and(|it| *line < it.start_line()));
+        let mut tokens = tokens.numbered[first..].iter().peekable();
         for unit in units {
             let (symbols, words) = (code.symbols.len(), code.words.len());
             for (line, _) in unit.numbered_lines() {
                 while let Some((token_line, token)) = tokens.next_if(|(token_line, _)| *token_line <= line) {
-                    if token_line == line {
-                        code.push(&token, line);
+                    if *token_line == line {
+                        code.push(token, line);
                     }
                 }
             }
@@ -187,14 +214,4 @@ impl Code {
             || shape(index.checked_sub(1)) == Some(Symbol::MEMBER)
             || shape(Some(index + 1)) == Some(Symbol::CALL)
     }
-}
-
-fn numbered_tokens(syntax: &Syntax, first_line: u32, last_line: u32) -> impl Iterator<Item = (u32, Token<'_>)> {
-    let text = syntax.text().as_bytes();
-    let (mut line, mut counted) = (1, 0);
-    token::tokens_on(syntax, first_line..=last_line).into_iter().map(move |token| {
-        line += memchr::memchr_iter(b'\n', &text[counted.min(token.start)..token.start]).count() as u32;
-        counted = token.start;
-        (line, token)
-    })
 }

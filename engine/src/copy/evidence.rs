@@ -5,14 +5,11 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Code, Print, Reading, Symbol, Tile, prints,
+    Code, Print, Reading, Symbol, Tile, Tokens, prints,
     rarity::{self, Cost},
     tiles,
 };
-use crate::{
-    syntax::Syntax,
-    unit::{Kind, Unit},
-};
+use crate::unit::{Kind, Unit};
 
 /// Saying where a tile lies, when it carries on from the last one and when it does not.
 const NEXT_TILE_BITS: f32 = 6.0;
@@ -70,8 +67,8 @@ pub struct Evidence {
 }
 
 impl Suspect {
-    pub fn new(syntax: &Syntax, unit: &Unit) -> Self {
-        let code = Code::without_accessors(syntax, std::slice::from_ref(unit));
+    pub fn new(tokens: &Tokens, unit: &Unit) -> Self {
+        let code = Code::without_accessors(tokens, std::slice::from_ref(unit));
         let (mut prints, mut costs) = (prints(&code), rarity::costs(&code));
         prints.retain(|print| print.reading != Reading::Prose || !rarity::is_common_prose(print.hash));
         // Outside functions, code that mostly repeats its shape is a table of data, whatever its entries spell.

@@ -11,7 +11,7 @@ pub mod rarity;
 mod tests;
 mod tiles;
 
-pub use code::{Code, Symbol};
+pub use code::{Code, Symbol, Tokens};
 pub use evidence::{Evidence, Suspect};
 pub use prints::{Print, Reading, SCHEME, prints};
 pub use tiles::{Tile, tiles};

@@ -9,7 +9,8 @@ const FROST: &str = include_str!("../../../tests/fixtures/orchard/frost.cpp");
 
 fn code(language: Language, text: &str) -> Code {
     let syntax = Syntax::parse(language, text).unwrap();
-    Code::without_accessors(&syntax, &unit::units(&syntax))
+    let units = unit::units(&syntax);
+    Code::without_accessors(&Tokens::around(&syntax, &units), &units)
 }
 
 /// The names of the units of `text` that are copies of something in `source`, with `-` for statements.
@@ -17,7 +18,7 @@ fn code(language: Language, text: &str) -> Code {
 fn check(language: Language, source: &str, text: &str, expected: &[&str]) {
     let (source, syntax) = (code(language, source).symbols, Syntax::parse(language, text).unwrap());
     let copied = unit::units(&syntax).into_iter().filter(|unit| {
-        let suspect = Suspect::new(&syntax, unit);
+        let suspect = Suspect::new(&Tokens::around(&syntax, [unit]), unit);
         suspect.align(&source, 0..source.len(), &[]).is_some_and(|evidence| suspect.is_copy(&evidence, 0))
     });
     assert_eq!(copied.map(|unit| unit.name.unwrap_or("-".into())).collect::<Vec<_>>(), expected);

@@ -13,6 +13,8 @@ mod outline;
 mod project;
 mod search;
 mod shelf;
+#[cfg(test)]
+mod tests;
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -84,11 +86,11 @@ impl Galleries {
         let named = own.into_iter().map(|(name, path)| (Some(name), path));
         for (name, path) in named.chain(team.iter().map(|path| (None, path.clone()))) {
             let Ok(index) = shelf.index(&path, &models, progress).map_err(&mut note) else { continue };
-            let mut name = name.unwrap_or_else(|| index.header().name.clone());
             // Whoever exported the team's gallery still has it.
-            if open.iter().any(|other| other.header().is_same_enrolment(index.header())) {
+            if name.is_none() && open.iter().any(|other| other.header().is_same_enrolment(index.header())) {
                 continue;
             }
+            let mut name = name.unwrap_or_else(|| index.header().name.clone());
             while open.iter().any(|other| other.name == name) {
                 name.push_str(" (team)");
             }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::format::{Content, File, Outline, Reader, Sample, credit_on};
 use crate::{
-    copy::{self, Code, Symbol},
+    copy::{self, Code, Symbol, Tokens},
     language::Language,
     model::Models,
     progress::Progress,
@@ -16,9 +16,6 @@ use crate::{
     voice::{self, Voice},
 };
 
-/// More files than this hardly move an author's mean. A gallery stores its files in no meaningful order, so the first
-/// are a fair sample.
-const MAX_SAMPLES: u32 = 24;
 /// Code with no known author stands for its whole project.
 const MAX_ANONYMOUS_SAMPLES: u32 = 500;
 
@@ -72,7 +69,8 @@ pub fn each<T: Send>(
     }
 }
 
-/// The authors to sample from a file, each with the part of it that is theirs.
+/// The authors to sample from a file, each with the part of it that is theirs. A gallery stores its files in no
+/// meaningful order, so an author's first are a fair sample.
 fn wanted(file: &File, taken: &mut FxHashMap<(Option<u32>, Language), u32>) -> Vec<(Option<u32>, f32)> {
     let Some(text) = file.text() else { return Vec::new() };
     let total = text.lines().count() as u32;
@@ -82,7 +80,7 @@ fn wanted(file: &File, taken: &mut FxHashMap<(Option<u32>, Language), u32>) -> V
     }
     lines.retain(|&author, &mut lines| {
         let taken = taken.entry((author, file.language)).or_default();
-        let room = *taken < if author.is_some() { MAX_SAMPLES } else { MAX_ANONYMOUS_SAMPLES };
+        let room = *taken < if author.is_some() { voice::MAX_SAMPLES as u32 } else { MAX_ANONYMOUS_SAMPLES };
         let wanted = room && lines >= MIN_LINES.min(total) && text.len() >= unit::MIN_CHARACTERS;
         *taken += u32::from(wanted);
         wanted
@@ -100,9 +98,8 @@ fn outline(mut file: File, wanted: &[(Option<u32>, f32)], models: &Models) -> Re
         Err(outline) => return Ok(Outlined { file, outline, symbols: Vec::new() }),
     };
     let units = unit::units(&syntax);
-    let code = Code::without_accessors(&syntax, &units);
+    let code = Code::without_accessors(&Tokens::around(&syntax, &units), &units);
     let mut line_lengths = vec![0u16; code.lines.last().map_or(0, |&line| line as usize)];
-    // A unit leaves out any line with more bytes than a u16 counts.
     code.lines.iter().for_each(|&line| line_lengths[line as usize - 1] += 1);
     let prints = copy::prints(&code).iter().map(|print| (print.hash, print.at)).collect();
 

@@ -11,6 +11,9 @@ use super::{
 };
 use crate::model::Embedding;
 
+/// More files than this hardly move a person's mean.
+pub const MAX_SAMPLES: usize = 24;
+
 /// A sample is another try at the same work if this many of its least grams are among those of an earlier one. What
 /// recurs in it is then no habit.
 const SKETCH: usize = 64;
@@ -96,6 +99,9 @@ impl Gathering {
         self.anonymous_samples += u32::from(author.is_none());
         let id = author.unwrap_or(FIRST_STAND_IN + self.anonymous_samples / STAND_IN_SAMPLES);
         let person = self.people.entry(id).or_default();
+        if person.places.len() == MAX_SAMPLES {
+            return;
+        }
         person.characters.extend(&voice.characters);
         person.structure.extend(&voice.structure);
         person.places.push(place);

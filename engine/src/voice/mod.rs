@@ -12,7 +12,7 @@ mod ranking;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use crowd::{Crowd, Gathering, Person, Place};
+pub use crowd::{Crowd, Gathering, MAX_SAMPLES, Person, Place};
 pub use ranking::{FEATURES, MODEL_SCALED, Ranked};
 
 use crate::{

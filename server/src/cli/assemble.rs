@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 use byline_engine::{
-    finding::{Finding, PValue, Report},
+    finding::{Finding, PValue, Report, Rule},
     git::ObjectId,
     ignore_comment::IgnoreComment,
     policy::Policy,
@@ -22,6 +22,9 @@ use crate::render::{
     review::{Entry, Review},
     words::count,
 };
+
+/// Saying which copy is older takes a `git log` of its file, and a fork has thousands of copies.
+const MAX_DATED: usize = 50;
 
 pub struct Draft {
     /// The commit that the code is from or builds on, by whose history a copy is dated.
@@ -59,7 +62,7 @@ impl Draft {
         }
 
         let (mut entries, mut set_aside) = (Vec::new(), Vec::new());
-        let mut listings = HashMap::new();
+        let (mut listings, mut dated) = (HashMap::new(), 0);
         for mut finding in std::mem::take(&mut report.findings) {
             if let Some(why) = policy.sets_aside(&finding, comments.get(&finding.path).map_or(&[], Vec::as_slice)) {
                 set_aside.push(why);
@@ -70,7 +73,11 @@ impl Draft {
                 listings
                     .insert(key.clone(), text_of(&finding)?.map(|text| Arc::new(Listing::new(&finding.path, text))));
             }
-            if let (Some(listing), Some(tip)) = (&listings[&key], &tip) {
+            if let (Some(listing), Some(tip)) = (&listings[&key], &tip)
+                && finding.rule == Rule::CopiedCode
+                && dated < MAX_DATED
+            {
+                dated += 1;
                 project.date_copy(&mut finding, listing.text(), tip);
             }
             entries.push(Entry {

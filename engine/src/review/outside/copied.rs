@@ -2,9 +2,11 @@
 
 use std::{convert::Infallible, ops::RangeInclusive, sync::Arc};
 
+use rayon::prelude::*;
+
 use super::{Outside, finding};
 use crate::{
-    copy::Suspect,
+    copy::{Suspect, Tokens},
     finding::{Finding, Rule, Source},
     gallery::{self, Match},
     review::{FileReview, describe},
@@ -22,9 +24,21 @@ pub struct Copied {
 }
 
 impl Outside {
-    pub(super) fn copied(&self, syntax: &Syntax, unit: &Unit) -> Option<Arc<Copied>> {
+    pub(super) fn copy_findings(&self, file: &FileReview, syntax: &Syntax, units: &[Unit]) -> Vec<Finding> {
+        // After a keystroke, only the edited unit is new.
+        let remembered: Vec<_> = units.iter().map(|unit| self.copies.get_or(key(unit), || Err(())).ok()).collect();
+        let new = units.iter().zip(&remembered).filter(|(_, remembered)| remembered.is_none());
+        let tokens = Tokens::around(syntax, new.map(|(unit, _)| unit));
+        let finding = |(unit, remembered): (&Unit, Option<_>)| {
+            let copied = remembered.unwrap_or_else(|| self.copied(&tokens, unit))?;
+            Some(self.copy_finding(file, unit, &copied))
+        };
+        units.par_iter().zip(remembered).filter_map(finding).collect()
+    }
+
+    fn copied(&self, tokens: &Tokens, unit: &Unit) -> Option<Arc<Copied>> {
         let search = || {
-            let suspect = Suspect::new(syntax, unit);
+            let suspect = Suspect::new(tokens, unit);
             let matches = self.galleries.copies(&suspect);
             let here = &matches.first()?.evidence.here;
             let index = |symbol: usize| unit.numbered_lines().position(|(line, _)| line == suspect.code.lines[symbol]);
@@ -33,12 +47,11 @@ impl Outside {
                 if whole { 0..=unit.text.lines().count() - 1 } else { index(here.start)?..=index(here.end - 1)? };
             Some(Arc::new(Copied { lines, matches }))
         };
-        let key = view::key(unit.language, &unit.text) ^ unit.kind as u64;
-        let Ok(copied) = self.copies.get_or::<Infallible>(key, || Ok(search()));
+        let Ok(copied) = self.copies.get_or::<Infallible>(key(unit), || Ok(search()));
         copied
     }
 
-    pub(super) fn copy_finding(&self, file: &FileReview, unit: &Unit, copied: &Copied) -> Finding {
+    fn copy_finding(&self, file: &FileReview, unit: &Unit, copied: &Copied) -> Finding {
         let (found, others) = (&copied.matches[0], &copied.matches[1..]);
         let lines: Vec<_> = unit.numbered_lines().collect();
         let lines = &lines[copied.lines.clone()];
@@ -82,4 +95,8 @@ impl Outside {
             ..finding(Rule::CopiedCode, file, unit, &text, source)
         }
     }
+}
+
+fn key(unit: &Unit) -> u64 {
+    view::key(unit.language, &unit.text) ^ unit.kind as u64
 }

@@ -6,7 +6,6 @@ mod known;
 use std::sync::Arc;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::{copied::Copied, known::Hearing};
@@ -79,10 +78,7 @@ impl Reviewer {
     ) -> Result<()> {
         let Some(outside) = self.outside() else { return Ok(()) };
         let pieces = pieces();
-        let copies = pieces
-            .par_iter()
-            .filter_map(|unit| Some(outside.copy_finding(file, unit, &*outside.copied(syntax, unit)?)));
-        file.outside.findings = copies.collect();
+        file.outside.findings = outside.copy_findings(file, syntax, &pieces);
         file.outside.opening = file.whole.then(|| voice::opening(voice::file_lines(syntax, &pieces)));
         if !file.units.is_empty() {
             file.outside.findings.extend(self.known_authors(outside, file)?);
