@@ -3,12 +3,14 @@
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
+use ndarray::aview1;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     authors::Weights,
     profile::{
+        calibration::Calibration,
         counts::Public,
         evidence::{Evidence, MEASURES},
         tail::Tail,
@@ -39,17 +41,16 @@ pub struct Fitted {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Detector {
     pub hidden: Vec<Neuron>,
-    /// What a small repository borrows: the usual slopes of a `Trend`, and the residuals of many repositories.
-    pub slopes: (f32, f32),
+    /// What a small repository borrows: the usual slope of a `Trend`, and the residuals of many repositories.
+    pub slope: f32,
     pub tail: Tail,
+    /// Of all those repositories' scores together. It holds only for the networks and counts that gave them.
+    pub pooled: Option<Calibration>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Neuron {
-    /// On the evidence.
     pub weights: Vec<f32>,
-    /// On what the evidence usually is in the repository.
-    pub centre_weights: Vec<f32>,
     pub bias: f32,
     pub output: f32,
 }
@@ -67,14 +68,18 @@ impl Fusion {
         };
         let public = read(COUNTS_FILE)?.map_or_else(|| Public::new(SHIPPED_COUNTS), Public::new);
         let fitted = read(FUSION_FILE)?;
-        public
-            .and_then(|public| Self::new(public, fitted.as_deref().unwrap_or(SHIPPED_FUSION)))
-            .with_context(|| folder.display().to_string())
+        let fusion = public.and_then(|public| Self::new(public, fitted.as_deref().unwrap_or(SHIPPED_FUSION)));
+        let mut fusion = fusion.with_context(|| folder.display().to_string())?;
+        if fitted.is_none() {
+            fusion.fitted.detector.pooled = None;
+            fusion.hash = !fusion.hash;
+        }
+        Ok(fusion)
     }
 
     fn new(public: Public, json: &[u8]) -> Result<Self> {
         let fitted: Fitted = serde_json::from_slice(json).context(FUSION_FILE)?;
-        let fits = |neuron: &Neuron| neuron.weights.len() == MEASURES && neuron.centre_weights.len() == MEASURES;
+        let fits = |neuron: &Neuron| neuron.weights.len() == MEASURES;
         ensure!(fitted.detector.hidden.iter().all(fits), "{FUSION_FILE} is from another version of byline");
         Ok(Self { hash: xxh3_64(json) ^ public.fingerprint(), public, fitted })
     }
@@ -86,9 +91,8 @@ impl Fusion {
 }
 
 impl Detector {
-    pub fn score(&self, evidence: &Evidence, centre: &[f32]) -> f32 {
-        let dot = |a: &[f32], b: &[f32]| ndarray::aview1(a).dot(&ndarray::aview1(b));
-        let activation = |n: &Neuron| (dot(&n.weights, &evidence.0) + dot(&n.centre_weights, centre) + n.bias).max(0.0);
+    pub fn score(&self, evidence: &Evidence) -> f32 {
+        let activation = |neuron: &Neuron| (aview1(&neuron.weights).dot(&aview1(&evidence.0)) + neuron.bias).max(0.0);
         self.hidden.iter().map(|neuron| neuron.output * activation(neuron)).sum()
     }
 }

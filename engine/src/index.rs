@@ -133,6 +133,20 @@ impl Index {
     }
 }
 
+/// For `#[serde(with)]` on large vectors of numbers, which then load as one copy and not value by value.
+pub mod raw {
+    use bytemuck::Pod;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<T: Pod, S: Serializer>(values: &[T], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytemuck::cast_slice(values))
+    }
+
+    pub fn deserialize<'de, T: Pod, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(bytemuck::pod_collect_to_vec)
+    }
+}
+
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
     // Opening reports the failure. A link could lead out of the repository, so none is followed.
     let _ = path.parent().map(fs::create_dir);

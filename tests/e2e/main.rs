@@ -4,6 +4,7 @@ mod check;
 mod compare;
 mod formats;
 mod gallery;
+mod history;
 mod lsp;
 mod policy;
 mod profile;

@@ -14,6 +14,23 @@ pub fn foreign() -> &'static str {
     &PASTED_INTO[PASTED_INTO.find("\n\ndef calcRoute").unwrap()..]
 }
 
+/// Python functions that differ from the example's in every habit. Each `seed` gives other names.
+pub fn terse(seed: usize, count: usize) -> String {
+    let function = |n: usize| {
+        let steps: String = (0..6)
+            .map(|k| {
+                format!(
+                    "\t\ttmpVal{k}=rowData[i]*{n}+getCell{seed}(i,{k})\n\t\tif(tmpVal{k}>bestSum):bestSum=tmpVal{k}\n"
+                )
+            })
+            .collect();
+        format!(
+            "def calcStep{seed}x{n}(rowData,n):\n\t#scan rows\n\tbestSum={n}\n\tfor i in range(n):\n{steps}\tprint('best %d'%bestSum)\n\n"
+        )
+    };
+    (0..count).map(function).collect()
+}
+
 impl Repo {
     /// The example under `toolshed/` without its pasted function. Authors A, B and C took turns to
     /// commit a file each, on `main`.

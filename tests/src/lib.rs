@@ -7,6 +7,6 @@ mod repo;
 mod run;
 
 pub use editor::{Editor, initialize_params, position, uri};
-pub use example::{NATIVE, foreign};
+pub use example::{NATIVE, foreign, terse};
 pub use repo::Repo;
 pub use run::Run;

@@ -17,9 +17,12 @@ const MAX_BYTES: usize = 3_000;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Postings {
     /// Sorted. An n-gram of a single unit says more of its topic than of its author, so it is not here.
+    #[serde(with = "crate::index::raw")]
     buckets: Vec<u32>,
     /// Where each bucket's part of `rows` ends.
+    #[serde(with = "crate::index::raw")]
     ends: Vec<u32>,
+    #[serde(with = "crate::index::raw")]
     rows: Vec<u16>,
 }
 

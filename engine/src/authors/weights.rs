@@ -116,10 +116,18 @@ impl Weights {
             .collect()
     }
 
-    /// How far the style alone points away from an author, beyond what the size of the field explains.
+    /// How far the code points away from an author, as the sum of two log odds: against them among all the
+    /// candidates by style alone, and among those who commit here lately with their own activity taken out.
     pub fn doubt(&self, contest: &Contest, author: AuthorId) -> Option<f32> {
         let at = contest.authors.iter().position(|&candidate| candidate == author)?;
-        Some(-contest.log_probabilities(&self.any)[at] - (contest.rows.len() as f32).ln())
+        let odds = |weights: &[f32]| {
+            let log_probability = contest.log_probabilities(weights)[at];
+            log_probability - (1e-6 - log_probability.exp_m1()).ln()
+        };
+        let mut blind = self.now.clone();
+        blind.iter_mut().take(2 * LIKENESSES).for_each(|weight| *weight = 0.0);
+        let field = (contest.rows.len() as f32).ln();
+        Some(-(odds(&self.any) + field) - (odds(&self.now) - odds(&blind)))
     }
 
     /// The chance that a commit really by `author` reads this little like them.

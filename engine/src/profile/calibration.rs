@@ -2,85 +2,87 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    evidence::{Evidence, MEASURES},
-    tail::Tail,
-};
+use super::{evidence::Evidence, tail::Tail};
 use crate::{finding::PValue, fusion::Detector};
 
 /// With fewer units of its own, a repository gets no verdicts in that language.
 pub const MIN_UNITS: usize = 20;
 
-/// How many of a repository's own units the shipped tail is worth.
-const BORROWED_UNITS: f64 = 150.0;
+/// How many of a repository's own units the shipped tail and slope are worth.
+const BORROWED_UNITS: f32 = 150.0;
 
-/// The same for the shipped trend with length, which a few units could tilt wildly.
-const BORROWED_TREND: f32 = 30.0;
+/// The trend follows this quantile of the scores. Their mean would follow plainly native code, which decides nothing.
+const QUANTILE: f32 = 0.8;
+
+/// Later commits stray further than recent ones, as new parts of a project are begun. In the fusion repositories,
+/// 1.3% of the newest third of units passed the 1% point of the rest, and more where one commit added many.
+const DRIFT: f64 = 1.5;
+
+/// Other repositories can make a p-value at most this many times smaller, as some projects really are of mixed styles.
+const MAX_OVERRULE: f64 = 4.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Calibration {
     pub units: usize,
-    /// The usual evidence here. The detector sees a unit's own beside it.
-    centre: Vec<f32>,
     trend: Trend,
     tail: Tail,
 }
 
-/// How scores and their spread go with a unit's length, as lines in its logarithm.
+/// How high scores go at each length, as a line in its logarithm.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trend {
     pivot: f32,
     level: f32,
     pub slope: f32,
-    spread: f32,
-    pub spread_slope: f32,
 }
 
 impl Calibration {
     pub fn fit(natives: &[Evidence], detector: &Detector) -> Option<Self> {
-        if natives.len() < MIN_UNITS {
-            return None;
-        }
-        let centre = centre(natives);
-        let points: Vec<_> =
-            natives.iter().map(|native| (native.log_length(), detector.score(native, &centre))).collect();
-        let trend = Trend::fit(&points, detector.slopes);
-        let residuals = points.iter().map(|&(length, score)| trend.residual(length, score)).collect();
-        Some(Self { units: natives.len(), centre, trend, tail: Tail::fit(residuals, Some(detector.tail.decay)) })
+        (natives.len() >= MIN_UNITS).then(|| {
+            let (trend, residuals) = Trend::fit(natives, detector);
+            Self { units: natives.len(), trend, tail: Tail::fit(residuals, Some(detector.tail.decay)) }
+        })
     }
 
     pub fn p_value(&self, evidence: &Evidence, detector: &Detector) -> PValue {
-        let residual = self.trend.residual(evidence.log_length(), detector.score(evidence, &self.centre));
-        let own = self.units as f64 / (self.units as f64 + BORROWED_UNITS);
-        PValue::new(own * self.tail.survival(residual) + (1.0 - own) * detector.tail.survival(residual))
+        let point = (evidence.log_length(), detector.score(evidence));
+        let (residual, own) = (self.trend.residual(point), f64::from(own_share(self.units)));
+        let here = own * self.tail.survival(residual) + (1.0 - own) * detector.tail.survival(residual);
+        // A library that was pasted in last month fattens the tail here, and would hide the next one.
+        let anywhere = detector.pooled.as_ref().map(|pooled| pooled.tail.survival(pooled.trend.residual(point)));
+        let survival = anywhere.map_or(here, |anywhere| (here * anywhere).sqrt().max(here / MAX_OVERRULE));
+        PValue::new(1.0 - (1.0 - survival).max(0.0).powf(DRIFT))
     }
-}
-
-pub fn centre(natives: &[Evidence]) -> Vec<f32> {
-    (0..MEASURES).map(|at| natives.iter().map(|native| native.0[at]).sum::<f32>() / natives.len() as f32).collect()
 }
 
 impl Trend {
-    /// From pairs of log length and score. `prior` holds the usual `slope` and `spread_slope`.
-    pub fn fit(points: &[(f32, f32)], prior: (f32, f32)) -> Self {
-        let count = points.len() as f32;
-        let pivot = points.iter().map(|point| point.0).sum::<f32>() / count;
-        let line = |values: &dyn Fn(f32, f32) -> f32, prior: f32| {
-            let mean = points.iter().map(|&(x, y)| values(x, y)).sum::<f32>() / count;
-            let covariance: f32 = points.iter().map(|&(x, y)| (x - pivot) * (values(x, y) - mean)).sum();
-            let variance: f32 = points.iter().map(|&(x, _)| (x - pivot).powi(2)).sum();
-            (mean, (covariance + BORROWED_TREND * prior) / (variance + BORROWED_TREND))
-        };
-        let (level, slope) = line(&|_, y| y, prior.0);
-        let deviation = |x: f32, y: f32| (y - level - slope * (x - pivot)).abs();
-        let spread = line(&deviation, 0.0).0.max(1e-3);
-        let spread_slope = line(&|x, y| deviation(x, y) / spread, prior.1).1;
-        Self { pivot, level, slope, spread, spread_slope }
+    /// Through the shorter half of the units and the longer half. Also gives their residuals.
+    pub fn fit(natives: &[Evidence], detector: &Detector) -> (Self, Vec<f32>) {
+        let mut points: Vec<_> = natives.iter().map(|native| (native.log_length(), detector.score(native))).collect();
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (shorter, longer) = points.split_at(points.len() / 2);
+        let length = |points: &[(f32, f32)]| points.iter().map(|point| point.0).sum::<f32>() / points.len() as f32;
+        let score = |points: &[(f32, f32)]| quantile(points.iter().map(|point| point.1).collect());
+        // Units of nearly one length would make any difference a steep slope.
+        let slope = (score(longer) - score(shorter)) / (length(longer) - length(shorter)).max(0.5);
+        let own = own_share(points.len());
+        let mut trend = Self { pivot: length(&points), level: 0.0, slope: own * slope + (1.0 - own) * detector.slope };
+        let residuals = |trend: &Self| points.iter().map(|&point| trend.residual(point)).collect();
+        trend.level = quantile(residuals(&trend));
+        (trend, residuals(&trend))
     }
 
-    pub fn residual(&self, log_length: f32, score: f32) -> f32 {
-        // Few units are over seven times the usual length, so the lines are not trusted further.
-        let x = (log_length - self.pivot).clamp(-2.0, 2.0);
-        (score - self.level - self.slope * x) / (self.spread * (self.spread_slope * x).exp())
+    fn residual(&self, (log_length, score): (f32, f32)) -> f32 {
+        // Few units are over four times the usual length, so the line is not trusted further.
+        score - self.level - self.slope * (log_length - self.pivot).clamp(-1.5, 1.5)
     }
+}
+
+fn own_share(units: usize) -> f32 {
+    units as f32 / (units as f32 + BORROWED_UNITS)
+}
+
+fn quantile(mut values: Vec<f32>) -> f32 {
+    let rank = ((values.len() - 1) as f32 * QUANTILE).round() as usize;
+    *values.select_nth_unstable_by(rank, f32::total_cmp).1
 }

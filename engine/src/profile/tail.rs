@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Above this top share of the samples, an exponential takes over from ranks.
-const TAIL_SHARE: f32 = 0.05;
+/// An exponential takes over from ranks for this many of the highest samples, or for this top share if that is fewer.
+const TAIL_SAMPLES: f32 = 100.0;
+const MAX_TAIL_SHARE: f32 = 0.05;
 
-/// The ranks that are kept, evenly spaced up to the tail.
+/// The ranks that are kept. Each leaves the same fraction of the samples above the one before it.
 const STEPS: usize = 20;
 
 /// Excesses past this many typical ones count as that many, so that code which really is foreign cannot hide itself.
@@ -17,6 +18,8 @@ const PRIOR_EXCESSES: f32 = 10.0;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tail {
     quantiles: [f32; STEPS],
+    /// The share of the samples above the last quantile.
+    share: f32,
     /// The mean excess over the last quantile.
     pub decay: f32,
 }
@@ -25,30 +28,32 @@ impl Tail {
     /// `scores` must not be empty. A `prior` decay steadies a small sample.
     pub fn fit(mut scores: Vec<f32>, prior: Option<f32>) -> Self {
         scores.sort_unstable_by(f32::total_cmp);
-        let rank = |step: usize| ((scores.len() - 1) as f32 * Self::share_below(step as f32)).round() as usize;
+        let share = (TAIL_SAMPLES / scores.len() as f32).min(MAX_TAIL_SHARE);
+        let rank = |step: usize| ((scores.len() - 1) as f32 * (1.0 - above(share, step as f32))).round() as usize;
         let quantiles: [f32; STEPS] = std::array::from_fn(|step| scores[rank(step)]);
         let (cap, weight) = prior.map_or((f32::INFINITY, 0.0), |decay| (MAX_EXCESS * decay, PRIOR_EXCESSES));
         let tail = &scores[rank(STEPS - 1) + 1..];
         let excess: f32 = tail.iter().map(|score| (score - quantiles[STEPS - 1]).min(cap)).sum();
         let decay = (excess + weight * prior.unwrap_or(0.0)) / (tail.len() as f32 + weight).max(1.0);
-        Self { quantiles, decay: decay.max(f32::EPSILON) }
+        Self { quantiles, share, decay: decay.max(f32::EPSILON) }
     }
 
     /// The share of scores that are at least this high.
     pub fn survival(&self, score: f32) -> f64 {
         f64::from(match self.quantiles.partition_point(|&quantile| quantile < score) {
             0 => 1.0,
-            STEPS => TAIL_SHARE * ((self.quantiles[STEPS - 1] - score) / self.decay).exp(),
+            STEPS => self.share * ((self.quantiles[STEPS - 1] - score) / self.decay).exp(),
             step => {
                 let (low, high) = (self.quantiles[step - 1], self.quantiles[step]);
-                1.0 - Self::share_below((step - 1) as f32 + (score - low) / (high - low))
+                above(self.share, (step - 1) as f32 + (score - low) / (high - low))
             }
         })
     }
+}
 
-    fn share_below(step: f32) -> f32 {
-        step / (STEPS - 1) as f32 * (1.0 - TAIL_SHARE)
-    }
+/// The share of samples above a step, which may lie between two that are kept.
+fn above(tail_share: f32, step: f32) -> f32 {
+    tail_share.powf(step / (STEPS - 1) as f32)
 }
 
 #[cfg(test)]

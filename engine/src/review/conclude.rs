@@ -16,7 +16,7 @@ const MIN_SHARES: usize = 3;
 const MIN_POOLED_UNITS: usize = 2;
 
 /// Units of one file share their topic and author, so each further one says much less than the first.
-const CORRELATION: f64 = 0.6;
+const CORRELATION: f64 = 0.5;
 
 /// A file diverges as a whole only if most of its units are this unusual, so that one pasted function does not stand for it.
 const UNUSUAL: f64 = 0.1;

@@ -23,8 +23,8 @@ use crate::{
     unit::Unit,
 };
 
-/// With fewer tokens of code, a unit is a comment or a string with a little code round it.
-const MIN_CODE_TOKENS: usize = 12;
+/// With fewer tokens of code, a unit is only a comment or a string. The shortest declaration of a method has five.
+const MIN_CODE_TOKENS: usize = 5;
 
 /// Units embedded between writes to the index, which is the most that an interruption loses.
 const BATCH: usize = 512;

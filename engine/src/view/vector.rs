@@ -13,6 +13,7 @@ pub struct Vector {
 /// Vectors from one network, side by side in memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Rows {
+    #[serde(with = "crate::index::raw")]
     values: Vec<i8>,
     scales: Vec<f32>,
 }

@@ -5,9 +5,10 @@ use std::{ops::RangeInclusive, path::Path};
 use anyhow::{Context, Result, ensure};
 use byline_engine::{
     authors::Era,
+    change::{Comparison, Removed},
     language::Language,
     project::Project,
-    review::{Attribution, Candidate, Coverage, Subject},
+    review::{Attribution, Candidate, Coverage, Subject, UnitReview},
     skip::Skip,
     snapshot::{Snapshot, read_inside},
     syntax::Syntax,
@@ -55,6 +56,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         project = if here.repository().is_some() { here } else { project };
     }
     let inside = project.relative(path);
+    let is_inside = inside.is_some();
     let text = inside.as_ref().and_then(|name| read_inside(project.root(), name)).unwrap_or_else(|| text::read(path));
     let syntax = text.and_then(|text| Syntax::parse(Language::of_path(path).ok_or(Skip::UnknownLanguage)?, text));
     let (syntax, name) = (syntax.with_context(named)?, inside.unwrap_or_else(named));
@@ -77,7 +79,9 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let wanted = lines.unwrap_or(1..=u32::MAX);
     let mut units = file.units.clone();
     units.retain(|review| review.unit.start_line() <= *wanted.end() && *wanted.start() <= review.unit.end_line());
-    let attribution = reviewer.who(&file, &units, Era::Any);
+    // Code from outside the repository has nothing to do with who commits here lately.
+    let committed_text = if is_inside { base.as_deref().unwrap_or_default() } else { syntax.text() };
+    let attribution = reviewer.who(&file, &units, era(&units, committed_text, syntax.text()));
     let judged = units.first().zip(units.last()).map(|(first, last)| (first.unit.start_line(), last.unit.end_line()));
     if judged.is_none() {
         notes.push("There is too little code here to tell: it takes about six lines, without comments.".into());
@@ -101,6 +105,14 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         }
     }
     Ok(Exit::Success)
+}
+
+/// `Era::Now` if most of the units' lines are not committed yet.
+fn era(units: &[UnitReview], committed: &str, text: &str) -> Era {
+    let comparison = Comparison::new(committed, text);
+    let fresh = comparison.fresh_lines(&Removed::of([&comparison]));
+    let lines = || units.iter().flat_map(|review| review.unit.lines());
+    if 2 * lines().filter(|&line| fresh[line as usize - 1]).count() > lines().count() { Era::Now } else { Era::Any }
 }
 
 /// A file whose own name ends in `:12` is taken for itself.

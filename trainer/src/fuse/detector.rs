@@ -4,14 +4,14 @@ use anyhow::Result;
 use byline_engine::{
     fusion::{Detector, Neuron},
     profile::{
-        calibration::{self, Trend},
+        calibration::{Calibration, Trend},
         evidence::{Evidence, MEASURES},
         tail::Tail,
     },
 };
 use candle_core::{Device, Tensor, Var};
 use candle_nn::{AdamW, Optimizer, ParamsAdamW};
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis};
 use rand::prelude::*;
 
 use super::collect::Group;
@@ -20,47 +20,34 @@ const NEURONS: usize = 48;
 const STEPS: usize = 2_500;
 const BATCH: usize = 512;
 const LEARNING_RATE: f64 = 4e-3;
-const WEIGHT_DECAY: f64 = 0.1;
+const WEIGHT_DECAY: f64 = 1.0;
 
 /// A false alarm costs this many misses, which spends the network on the scores near the threshold.
 const NATIVE_WEIGHT: f32 = 5.0;
 
-/// Each input comes twice: as it is, and less what is usual in its repository.
-const INPUTS: usize = 2 * MEASURES;
-
 /// Uses only the measures for which `used` is true.
 pub fn fit(groups: &[Group], used: impl Fn(usize) -> bool) -> Result<Detector> {
-    let centres: Vec<Vec<f32>> = groups.iter().map(|group| calibration::centre(&group.natives)).collect();
     let (mut inputs, mut foreign) = (Vec::new(), Vec::new());
-    for (group, centre) in groups.iter().zip(&centres) {
+    for group in groups {
         let natives = group.natives.iter().map(|evidence| (evidence, false));
         for (Evidence(measures), label) in natives.chain(group.foreign.iter().map(|(_, evidence)| (evidence, true))) {
-            inputs.extend(
-                measures.iter().copied().chain(measures.iter().zip(centre).map(|(measure, usual)| measure - usual)),
-            );
+            inputs.extend_from_slice(measures);
             foreign.push(label);
         }
     }
-    let inputs = Array2::from_shape_vec((foreign.len(), INPUTS), inputs)?;
+    let inputs = Array2::from_shape_vec((foreign.len(), MEASURES), inputs)?;
     let mean = inputs.mean_axis(Axis(0)).ok_or_else(|| anyhow::anyhow!("no repository gave any evidence"))?;
     let deviation = inputs.std_axis(Axis(0), 0.0);
-    let scale = Array1::from_shape_fn(INPUTS, |at| {
-        if used(at % MEASURES) && deviation[at] > 1e-3 { 1.0 / deviation[at] } else { 0.0 }
-    });
+    let scale =
+        Array1::from_shape_fn(MEASURES, |at| if used(at) && deviation[at] > 1e-3 { 1.0 / deviation[at] } else { 0.0 });
     let (weights, biases, outputs) = train(&((inputs - &mean) * &scale), &foreign)?;
 
     let neuron = |at: usize| {
         let weights = &weights.column(at) * &scale;
-        let (plain, relative) = (weights.slice(s![..MEASURES]), weights.slice(s![MEASURES..]));
-        Neuron {
-            weights: (&plain + &relative).to_vec(),
-            centre_weights: (-&relative).to_vec(),
-            bias: biases[at] - weights.dot(&mean),
-            output: outputs[at],
-        }
+        Neuron { bias: biases[at] - weights.dot(&mean), weights: weights.to_vec(), output: outputs[at] }
     };
     let detector = Detector { hidden: (0..NEURONS).map(neuron).collect(), ..Detector::default() };
-    Ok(with_calibration(detector, groups, &centres))
+    Ok(with_calibration(detector, groups))
 }
 
 fn train(inputs: &Array2<f32>, foreign: &[bool]) -> Result<(Array2<f32>, Vec<f32>, Vec<f32>)> {
@@ -69,7 +56,7 @@ fn train(inputs: &Array2<f32>, foreign: &[bool]) -> Result<(Array2<f32>, Vec<f32
         Var::from_vec((0..rows * columns).map(|_| random.random_range(-size..=size)).collect(), (rows, columns), device)
     };
     let (weights, biases, outputs, offset) = (
-        variable(INPUTS, NEURONS, 0.05)?,
+        variable(MEASURES, NEURONS, 0.05)?,
         variable(1, NEURONS, 0.05)?,
         variable(NEURONS, 1, 0.2)?,
         variable(1, 1, 0.0)?,
@@ -78,7 +65,7 @@ fn train(inputs: &Array2<f32>, foreign: &[bool]) -> Result<(Array2<f32>, Vec<f32
     let mut optimiser = AdamW::new(vec![weights.clone(), biases.clone(), outputs.clone(), offset.clone()], settings)?;
     for step in 0..STEPS {
         let rows: Vec<usize> = (0..BATCH).map(|_| random.random_range(0..foreign.len())).collect();
-        let batch = Tensor::from_iter(inputs.select(Axis(0), &rows), device)?.reshape((BATCH, INPUTS))?;
+        let batch = Tensor::from_iter(inputs.select(Axis(0), &rows), device)?.reshape((BATCH, MEASURES))?;
         let per_row = |native: f32, planted: f32| {
             Tensor::from_iter(rows.iter().map(|&row| if foreign[row] { planted } else { native }), device)
         };
@@ -96,17 +83,14 @@ fn train(inputs: &Array2<f32>, foreign: &[bool]) -> Result<(Array2<f32>, Vec<f32
         optimiser.backward_step(&(loss * per_row(NATIVE_WEIGHT, 1.0)?)?.mean_all()?)?;
     }
     let values = |variable: &Var| variable.flatten_all()?.to_vec1::<f32>();
-    Ok((Array2::from_shape_vec((INPUTS, NEURONS), values(&weights)?)?, values(&biases)?, values(&outputs)?))
+    Ok((Array2::from_shape_vec((MEASURES, NEURONS), values(&weights)?)?, values(&biases)?, values(&outputs)?))
 }
 
-fn with_calibration(detector: Detector, groups: &[Group], centres: &[Vec<f32>]) -> Detector {
-    let (mut slopes, mut residuals) = ((0.0, 0.0), Vec::new());
-    for (group, centre) in groups.iter().zip(centres) {
-        let points: Vec<_> =
-            group.natives.iter().map(|native| (native.log_length(), detector.score(native, centre))).collect();
-        let trend = Trend::fit(&points, (0.0, 0.0));
-        slopes = (slopes.0 + trend.slope / groups.len() as f32, slopes.1 + trend.spread_slope / groups.len() as f32);
-        residuals.extend(points.iter().map(|&(length, score)| trend.residual(length, score)));
-    }
-    Detector { slopes, tail: Tail::fit(residuals, None), ..detector }
+fn with_calibration(detector: Detector, groups: &[Group]) -> Detector {
+    let (trends, residuals): (Vec<Trend>, Vec<_>) =
+        groups.iter().map(|group| Trend::fit(&group.natives, &detector)).unzip();
+    let slope = trends.iter().map(|trend| trend.slope).sum::<f32>() / trends.len() as f32;
+    let detector = Detector { slope, tail: Tail::fit(residuals.concat(), None), ..detector };
+    let natives: Vec<Evidence> = groups.iter().flat_map(|group| &group.natives).cloned().collect();
+    Detector { pooled: Calibration::fit(&natives, &detector), ..detector }
 }

@@ -9,11 +9,16 @@ use std::{collections::BTreeMap, fs, ops::Range, path::PathBuf, sync::Arc};
 use anyhow::{Context, Result};
 use byline_engine::{
     fusion::{FUSION_FILE, Fitted},
+    language::Language,
     model::Models,
     profile::evidence::{CHAR_CNN, CONTEXT, FDR, HABITS, NGRAMS},
 };
+use rand::prelude::*;
 
-use crate::repositories::{ListArgs, Reserved, Role, each, foreign::Donor};
+use crate::{
+    corpus::{self, Split},
+    repositories::{ListArgs, Reserved, Role, each, foreign::Donor},
+};
 
 /// Learns the detector and the attribution weights from the `fusion` repositories of a list
 #[derive(clap::Args)]
@@ -23,6 +28,9 @@ pub struct Args {
     /// The model folder whose networks and counts to use, and to write fusion.json to
     #[arg(long, value_name = "DIR")]
     model: PathBuf,
+    /// Corpora of standalone programs, such as contest solutions, whose `train` split is planted too
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    contests: Vec<PathBuf>,
     /// Keep each repository's index here, which makes the next run quicker
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -34,12 +42,18 @@ pub struct Args {
 const VIEWS: [(&str, Range<usize>); 4] =
     [("n-grams", NGRAMS), ("char-CNN", CHAR_CNN), ("FDR", FDR), ("habits", HABITS)];
 
+/// A pasted snippet often uses no project's names at all, which is rare in code from other repositories.
+/// So contest code counts as this many donors in each language, of this many files each.
+const CONTEST_DONORS: usize = 2;
+const CONTEST_FILES: usize = 400;
+
 pub fn run(args: Args) -> Result<()> {
     let list = args.list.read()?;
     let reserved = Reserved::of(&list)?;
     let models = Arc::new(Models::load(&args.model)?);
     let hosts = || list.iter().filter(|listed| listed.role == Role::Fusion);
-    let donors = each(hosts(), Donor::of)?;
+    let mut donors = each(hosts(), Donor::of)?;
+    donors.extend(contest_donors(&args.contests)?);
     let (mut groups, mut contests) = (Vec::new(), Vec::new());
     each(hosts(), |listed| {
         let (project, tip) = listed.project(args.cache.as_deref(), &models)?;
@@ -67,4 +81,17 @@ pub fn run(args: Args) -> Result<()> {
         write(path, serde_json::to_vec(&variants)?)?;
     }
     Ok(())
+}
+
+fn contest_donors(paths: &[PathBuf]) -> Result<Vec<Donor>> {
+    let mut records = corpus::read_where(paths, |record| record.split == Split::Train)?;
+    records.shuffle(&mut StdRng::seed_from_u64(0));
+    let mut donors = Vec::new();
+    for language in Language::ALL {
+        let texts: Vec<&str> =
+            records.iter().filter(|record| record.language == language).map(|record| record.text.as_str()).collect();
+        let draws = texts.chunks(CONTEST_FILES).take(CONTEST_DONORS);
+        donors.extend(draws.map(|texts| Donor::of_texts("contests", language, texts.to_vec())));
+    }
+    Ok(donors)
 }

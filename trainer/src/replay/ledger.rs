@@ -28,6 +28,15 @@ impl Ledger {
         self.scores.entry(measure.into()).or_default().push((score, outcome));
     }
 
+    /// The scores of several repositories together, for measures that small samples bias.
+    pub fn pooled<'a>(ledgers: impl Iterator<Item = &'a Self>) -> Self {
+        let mut pooled = Self::default();
+        for (measure, scores) in ledgers.flat_map(|ledger| &ledger.scores) {
+            pooled.scores.entry(measure.clone()).or_default().extend(scores);
+        }
+        pooled
+    }
+
     pub fn chances(&self, measure: &str) -> f64 {
         self.rates.get(measure).map_or(0.0, |bunches| bunches.values().map(|bunch| bunch.1).sum())
     }

@@ -12,7 +12,10 @@ use std::{collections::BTreeMap, fs, path::PathBuf, sync::Arc};
 use anyhow::{Context, Result};
 use byline_engine::{fusion::Detector, model::Models};
 
-use crate::repositories::{ListArgs, Role, each, foreign::Donor};
+use crate::{
+    eval::table::Table,
+    repositories::{ListArgs, Role, each, foreign::Donor},
+};
 
 /// Replays the last fifth of each repository's history, with foreign code planted, and prints Markdown tables
 #[derive(clap::Args)]
@@ -40,6 +43,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    tables(&args)?.iter().for_each(|table| println!("{table}"));
+    Ok(())
+}
+
+pub(crate) fn tables(args: &Args) -> Result<Vec<Table>> {
     let list = args.list.read()?;
     let models = Arc::new(args.model.as_deref().map_or_else(Models::shipped, Models::load)?);
     let variants: BTreeMap<String, Detector> = match &args.variants {
@@ -55,8 +63,5 @@ pub fn run(args: Args) -> Result<()> {
         let timeline = order::Timeline::new(&project, &tip, args.refresh)?;
         Ok((listed.name.clone(), session::replay(&project, &timeline, args.stretches, planter, &variants)?))
     })?;
-    for table in report::tables(&ledgers, variants.keys()) {
-        println!("{table}");
-    }
-    Ok(())
+    Ok(report::tables(&ledgers, variants.keys()))
 }

@@ -125,6 +125,14 @@ fn by_repository(title: &str, ledgers: &Ledgers, columns: &[(&str, &str, Figure)
         table.push(name, columns.iter().map(|(_, measure, figure)| figure.cell(ledger, measure)));
     }
     table.push("Mean", columns.iter().map(|(_, measure, figure)| figure.mean(ledgers, measure)));
+    let is_error = |figure: &Figure| matches!(figure, Figure::CalibrationError);
+    if columns.iter().any(|column| is_error(&column.2)) {
+        let pooled = Ledger::pooled(ledgers.iter().map(|(_, ledger)| ledger));
+        let cell = |(_, measure, figure): &(_, &str, Figure)| {
+            if is_error(figure) { figure.cell(&pooled, measure) } else { String::new() }
+        };
+        table.push("All together", columns.iter().map(cell));
+    }
     table
 }
 

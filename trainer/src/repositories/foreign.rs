@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use byline_engine::{
-    language::Language,
+    language::{Declared, Language},
     snapshot::Files,
     syntax::Syntax,
     token,
@@ -41,26 +41,26 @@ impl Donor {
         let language = listed.language.context("the list must give its `lang`")?;
         let (repository, tip) = listed.open()?;
         let drawn = draw_files(&Files::of_commit(&repository, &tip)?, language, DRAWN_BYTES, |_| true)?;
-        let parsed: Vec<Syntax> =
-            drawn.into_par_iter().filter_map(|(_, text)| Syntax::parse(language, text).ok()).collect();
+        Ok(Self::of_texts(&listed.name, language, drawn.iter().map(|(_, text)| text.as_str()).collect()))
+    }
+
+    pub fn of_texts(name: &str, language: Language, texts: Vec<&str>) -> Self {
+        let parsed: Vec<Syntax> = texts.into_par_iter().filter_map(|text| Syntax::parse(language, text).ok()).collect();
         // A third is plenty for a layout and a stock of names.
         let some = &parsed[..parsed.len().div_ceil(3)];
-        let declared = some
-            .iter()
-            .flat_map(token::tokens)
-            .filter(|token| token.declares == Some(byline_engine::language::Declared::Variable));
+        let declared = some.iter().flat_map(token::tokens).filter(|token| token.declares == Some(Declared::Variable));
         let names = declared.map(|token| token.text.to_owned()).collect();
         let files = parsed
             .iter()
             .map(|syntax| (syntax.text().to_owned(), unit::of_file(syntax)))
             .filter(|file| !file.1.is_empty());
-        Ok(Self {
-            name: listed.name.clone(),
+        Self {
+            name: name.into(),
             language,
             files: files.collect(),
             layout: Layout::learn(language, some.iter().map(Syntax::text)),
             names,
-        })
+        }
     }
 
     /// The other repositories of the same language.

@@ -3,6 +3,8 @@
 pub mod counts;
 pub mod foreign;
 pub mod mine;
+#[cfg(test)]
+mod tests;
 
 use std::{
     path::{Path, PathBuf},
