@@ -1,4 +1,5 @@
 // Shows what is not a diagnostic: a copy beside its source, an explanation, a report.
+import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { LanguageClient, Location } from "vscode-languageclient/node";
 import type { Copy } from "./protocol.ts";
@@ -19,7 +20,9 @@ export async function showCopy(client: LanguageClient, { title, copy, source }: 
     const query = document.getText(client.protocol2CodeConverter.asRange(location.range));
     return vscode.Uri.from({ scheme: EXCERPT_SCHEME, path: document.uri.path, query });
   };
-  await vscode.commands.executeCommand("vscode.diff", await excerpt(source), await excerpt(copy), title);
+  const [left, right] = [await excerpt(source), await excerpt(copy)];
+  const here = `${posix.basename(right.path)}:${copy.range.start.line + 1}-${copy.range.end.line + 1}`;
+  await vscode.commands.executeCommand("vscode.diff", left, right, `${title} ↔ ${here}`);
 }
 
 export async function showLocation(client: LanguageClient, location: Location): Promise<void> {

@@ -30,6 +30,11 @@ async function goToPastedName(): Promise<void> {
   await workbench.find(".statusbar-item", `Ln ${signature}, Col 8`).waitFor();
 }
 
+async function hover(): Promise<void> {
+  await goToPastedName();
+  await workbench.until(workbench.find(".monaco-hover", "Author "), () => workbench.command("Show or Focus Hover"));
+}
+
 async function quickFix(title: string): Promise<void> {
   await goToPastedName();
   const action = workbench.find(".action-widget .monaco-list-row", title);
@@ -68,13 +73,17 @@ await step("marks pasted code", async () => {
   await workbench.find(".squiggly-info").waitFor();
 });
 
-await step("hovers", async () => {
-  await goToPastedName();
-  await workbench.until(workbench.find(".monaco-hover", "Author "), () => workbench.command("Show or Focus Hover"));
+await step("hovers", hover);
+
+await step("follows the hover's links", async () => {
+  await workbench.find(".monaco-hover a", "Author ").click();
+  await workbench.closeTab(/^(?!deliveries).*\.py/);
+  await hover();
+  await workbench.find(".monaco-hover a", "style-divergence").click();
+  await workbench.closeTab("style-divergence.md");
 });
 
 await step("ignores and undoes", async () => {
-  await keyboard.press("Escape");
   await quickFix("Ignore");
   await workbench.find(".view-line", /#\sbyline/).waitFor();
   await workbench.status("ready");
@@ -94,7 +103,7 @@ await step("explains", async () => {
 });
 
 await step("ranks authors", async () => {
-  await workbench.command("View: Close All Editors");
+  await workbench.closeTab("explanation.md");
   await goToPastedName();
   await workbench.status("1 finding");
   await workbench.command("byline: Who Wrote This?");
@@ -121,7 +130,7 @@ await step("opens the report", async () => {
 });
 
 await step("compares", async () => {
-  await workbench.command("View: Close All Editors");
+  await workbench.closeTab("byline report");
   await goToPastedName();
   await workbench.command("byline: Compare With...");
   await workbench.answer("Compare with", join(scratch, "contest/route.py"));
@@ -129,10 +138,12 @@ await step("compares", async () => {
 });
 
 await step("follows its settings", async () => {
+  await workbench.closeTab("byline comparison");
   await workbench.command("Preferences: Open User Settings");
   await workbench.find(".settings-editor").waitFor();
   await keyboard.type("byline.codeLens");
   await workbench.find(".setting-item-bool", "nearest author").locator(".monaco-custom-toggle").click();
+  await workbench.find(".setting-item-contents.is-configured", "nearest author").waitFor();
   await keyboard.press("Escape");
   await goToPastedName();
   await workbench.command("byline: Rebuild the Index");

@@ -40,7 +40,7 @@ function findChromium(): string {
   return found ?? required("CHROMIUM");
 }
 
-/** Installs the extension, starts code-server on a free local port, and gives its address. It ends with this process. */
+/** Installs the extension, starts code-server on a free port, and gives its address. It ends with this process. */
 async function startCodeServer(data: string): Promise<string> {
   mkdirSync(join(data, "User"), { recursive: true });
   writeFileSync(join(data, "User/settings.json"), JSON.stringify(SETTINGS));
@@ -97,8 +97,8 @@ export class Workbench {
   async until(target: Locator, action: () => Promise<unknown>, state: "visible" | "hidden" = "visible"): Promise<void> {
     const deadline = Date.now() + PATIENCE_MS;
     for (;;) {
-      await action();
       try {
+        await action();
         await target.waitFor({ state, timeout: RETRY_MS });
         return;
       } catch (error) {
@@ -112,8 +112,12 @@ export class Workbench {
   /** Types into Quick Open, and chooses the row that holds the text. */
   async quickOpen(query: string, row: string): Promise<void> {
     const input = this.find(".quick-input-box input");
-    await this.until(input, () => this.page.keyboard.press("F1"));
-    await input.fill(query);
+    // A webview that finishes loading takes the focus, which closes Quick Open.
+    const attempt = async (): Promise<void> => {
+      await this.page.keyboard.press("F1");
+      await input.fill(query, { timeout: RETRY_MS });
+    };
+    await this.until(this.find(".quick-input-list .monaco-list-row", row), attempt);
     await this.choose(row);
   }
 
@@ -150,6 +154,13 @@ export class Workbench {
   webview(text: string): Promise<void> {
     const outer = this.page.locator("iframe.webview.ready").last().contentFrame();
     return outer.locator("#active-frame").contentFrame().getByText(text).filter({ visible: true }).first().waitFor();
+  }
+
+  /** Closes the editor in front, which must have this title. */
+  async closeTab(title: string | RegExp): Promise<void> {
+    const tab = this.find(".editor-group-container.active .tab.active", title);
+    await tab.click({ button: "middle" });
+    await tab.waitFor({ state: "hidden" });
   }
 
   /** Saved only when TEST_SCREENSHOTS names a folder. */

@@ -44,6 +44,25 @@ struct Work {
     window_parsed: Option<bool>,
     origin: Option<(Arc<Knowledge>, Result<Arc<Origin>>)>,
     analysis: Option<Arc<Analysis>>,
+    /// The size of a text that ran out of time to parse.
+    too_slow: Option<usize>,
+}
+
+impl Work {
+    fn parse(&mut self, language: Language, text: String) -> Result<(), Skip> {
+        // Otherwise every keystroke would use up the time limit again.
+        let size = text.len();
+        if self.too_slow.is_some_and(|too_slow| size > too_slow / 2) {
+            return Err(Skip::TooSlowToParse);
+        }
+        let parsed = match &mut self.syntax {
+            Some(syntax) if syntax.text() == text => Ok(()),
+            Some(syntax) => syntax.update(text),
+            None => Syntax::parse(language, text).map(|syntax| self.syntax = Some(syntax)),
+        };
+        self.too_slow = (parsed == Err(Skip::TooSlowToParse)).then_some(size);
+        parsed
+    }
 }
 
 impl Document {
@@ -168,11 +187,8 @@ impl Document {
         }
         work.anchor = None;
         // Parsing comes first, as it can be done while the index loads.
-        let syntax = match &mut work.syntax {
-            Some(syntax) if syntax.text() == text => syntax,
-            Some(syntax) => syntax.update(text).map(|()| syntax)?,
-            none => none.insert(Syntax::parse(language, text)?),
-        };
+        work.parse(language, text)?;
+        let syntax = work.syntax.as_ref().expect("just parsed");
         let knowledge = match &standing.knowledge {
             Some(Ok(knowledge)) => knowledge,
             Some(Err(cause)) => bail!("{cause}"),
