@@ -20,8 +20,6 @@ const STARTS: usize = 5;
 const HOVERS: usize = 100;
 /// Far less than a pointer takes, but git has time to fetch the code that the last hover linked to.
 const BETWEEN_HOVERS: Duration = Duration::from_millis(30);
-/// A peer takes about a second for each.
-const PEER_EDITS: usize = 20;
 /// Long enough for the work that follows an edit to end.
 const REST: Duration = Duration::from_secs(2);
 
@@ -34,7 +32,7 @@ struct Args {
     /// Keystrokes in each file. Memory is printed after each tenth of them.
     #[arg(long, default_value_t = 2_000)]
     edits: usize,
-    /// Another server to time in the same run
+    /// Another server whose start to time in the same run
     #[arg(long)]
     peer: Option<String>,
     /// Cargo passes this
@@ -57,16 +55,19 @@ fn main() {
     assert!(Command::new(byline[0]).arg("index").current_dir(&root).status().unwrap().success());
     for file in &args.files {
         println!("\n{}", file.display());
-        measure(&byline, &root, file, STARTS, args.edits);
+        measure(&byline, &root, file, args.edits);
         if let Some(peer) = &args.peer {
+            // Not its edits: a server that only pushes need not answer one that changes no diagnostic.
+            let (trial, time) = Trial::start(&peer.split_whitespace().collect::<Vec<_>>(), &root, file);
             println!("{peer}");
-            measure(&peer.split_whitespace().collect::<Vec<_>>(), &root, file, 1, PEER_EDITS);
+            report("start to first diagnostics", vec![time], trial.cpu());
+            println!("  {:28} peak {} MiB", "memory", trial.mebibytes("VmHWM:"));
         }
     }
 }
 
-fn measure(server: &[&str], root: &Path, file: &Path, starts: usize, edits: usize) {
-    let mut times: Vec<_> = (1..starts).map(|_| Trial::start(server, root, file).1).collect();
+fn measure(server: &[&str], root: &Path, file: &Path, edits: usize) {
+    let mut times: Vec<_> = (1..STARTS).map(|_| Trial::start(server, root, file).1).collect();
     let (mut trial, last) = Trial::start(server, root, file);
     times.push(last);
     report("start to first diagnostics", times, trial.cpu());
@@ -80,11 +81,9 @@ fn measure(server: &[&str], root: &Path, file: &Path, starts: usize, edits: usiz
     }
     let each = (trial.cpu() - cpu) / times.len() as u32;
     report("edit to fresh diagnostics", times, each);
-    if trial.editor.capabilities["hoverProvider"] == true {
-        let cpu = trial.cpu();
-        let times = (0..HOVERS).map(|_| trial.hover()).collect();
-        report("hover", times, (trial.cpu() - cpu) / HOVERS as u32);
-    }
+    let cpu = trial.cpu();
+    let times = (0..HOVERS).map(|_| trial.hover()).collect();
+    report("hover", times, (trial.cpu() - cpu) / HOVERS as u32);
     println!("  {:28} peak {} MiB; while editing {memory:?}", "memory", trial.mebibytes("VmHWM:"));
 
     thread::sleep(REST);
