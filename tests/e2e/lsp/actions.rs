@@ -74,9 +74,7 @@ fn explaining_opens_a_page_of_reasons() {
 fn the_source_of_a_copy_opens_at_the_matching_lines() {
     let mut scene = pasted();
     enrol_foreign(&scene.repo);
-    while !scene.rules().contains(&"copied-code".into()) {
-        scene.editor.receive("workspace/diagnostic/refresh");
-    }
+    scene.copy();
     run(&mut scene, "Open");
     let shown = scene.editor.receive("window/showDocument");
     let (text, first) = (linked_text(&shown["uri"]), shown["selection"]["start"]["line"].as_u64().unwrap());

@@ -51,6 +51,8 @@ fn an_editor_that_pulls_is_never_pushed_to() {
 #[test]
 fn committed_code_is_marked_only_when_the_scope_is_all() {
     let repo = Repo::example();
+    // So small a repository has few held-out functions to rank an existing one among.
+    repo.write("byline.toml", "false_alarm_rate = 0.1\n");
     repo.append(FILE, foreign()).commit("A", "Paste");
     let mut scene = Scene::start(repo, |_| {});
     assert!(scene.pull().is_empty());
@@ -94,8 +96,7 @@ fn a_copy_is_a_warning_even_when_it_was_committed_long_ago() {
     repo.append(FILE, foreign()).commit("A", "Paste");
     let mut scene = Scene::start(repo, |_| {});
     enrol_foreign(&scene.repo);
-    scene.comes_to_show(&["copied-code"]);
-    let found = &scene.pull()[0];
+    let found = scene.copy();
     assert_eq!(found["severity"], 2);
     let related = found["relatedInformation"].as_array().unwrap();
     assert!(linked_text(&related.last().unwrap()["location"]["uri"]).starts_with("import sys\n"));

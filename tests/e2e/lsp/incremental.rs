@@ -111,6 +111,8 @@ fn a_large_file() {
     let numbered = |function: &str, number: usize| function.replacen('(', &format!("_{number}("), 1);
     let mut functions: Vec<_> = (0..200).map(|number| numbered(NATIVE, number)).collect();
     assert!(functions.concat().len() > byline_engine::syntax::MAX_REPARSE_BYTES);
+    // A likeness is judged over the whole file, so it too waits for a pause.
+    repo.write("byline.toml", "[rules]\nknown-author = 'off'\n");
     repo.write("large.py", functions.concat()).commit("A", "Add a large file");
     enrol_foreign(&repo);
     let uri = uri(repo.path("large.py"));

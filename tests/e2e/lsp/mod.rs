@@ -65,6 +65,16 @@ impl Scene {
         }
     }
 
+    /// Waits for a copy to be shown.
+    fn copy(&mut self) -> Value {
+        loop {
+            match self.pull().into_iter().find(|found| found["code"] == "copied-code") {
+                Some(copy) => return copy,
+                None => self.editor.receive("workspace/diagnostic/refresh"),
+            };
+        }
+    }
+
     fn hover(&mut self, place: (usize, usize)) -> Option<String> {
         let hover = self.editor.at("textDocument/hover", &self.uri, place).unwrap();
         hover["contents"]["value"].as_str().map(Into::into)
