@@ -31,7 +31,8 @@ local function wait_for_window(home, text)
     end)
   end)
   vim.api.nvim_set_current_win(home)
-  vim.cmd('fclose! | silent only')
+  vim.cmd('fclose!')
+  vim.cmd('silent only')
 end
 
 ---@param rule string
