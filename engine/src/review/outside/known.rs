@@ -23,6 +23,9 @@ const NAMED_UNIT: f32 = 0.97;
 /// The probability from which a gallery is named, when no person can be.
 const KIN: f32 = 0.9;
 
+/// Fewer files say too little about a project to name it.
+const KIN_FILES: u32 = 5;
+
 /// At or below this p-value, code is unlike the repository's own. A gallery alone is named only for such code.
 const ALIEN: f64 = 0.005;
 
@@ -144,7 +147,9 @@ impl Reviewer {
         let [unusual, alien] = [UNUSUAL, ALIEN].map(|limit| is_under(limit, file, units));
         let likeliest = |likeness: &Likeness| likeness.candidates.first().map_or(0.0, |one| one.probability);
         let person = hearing.likenesses.iter().find(|it| likeliest(it) >= named && (unusual || hearing.is_closer(it)));
-        let kin = || hearing.likenesses.iter().find(|it| it.kinship >= KIN && alien && hearing.is_closer(it));
+        let has_manner = |it: &Likeness| outside.galleries.header(&it.gallery).is_some_and(|it| it.files >= KIN_FILES);
+        let is_kin = |it: &&Likeness| it.kinship >= KIN && alien && hearing.is_closer(it) && has_manner(it);
+        let kin = || hearing.likenesses.iter().find(is_kin);
         let Some(likeness) = person.or_else(kin) else { return Ok(None) };
         let is_insider =
             |one: &gallery::Candidate| one.author.aliases.iter().any(|alias| outside.insiders.contains(alias));
