@@ -49,7 +49,9 @@ impl Calibration {
         let (residual, own) = (self.trend.residual(point), f64::from(own_share(self.units)));
         let here = own * self.tail.survival(residual) + (1.0 - own) * detector.tail.survival(residual);
         // A library that was pasted in last month fattens the tail here, and would hide the next one.
-        let anywhere = detector.pooled.as_ref().map(|pooled| pooled.tail.survival(pooled.trend.residual(point)));
+        // A small repository has borrowed already, and its scores are too unlike large ones' to be set beside them.
+        let pooled = detector.pooled.as_ref().filter(|_| self.units as f32 >= BORROWED_UNITS);
+        let anywhere = pooled.map(|pooled| pooled.tail.survival(pooled.trend.residual(point)));
         let survival = anywhere.map_or(here, |anywhere| (here * anywhere).sqrt().max(here / MAX_OVERRULE));
         PValue::new(1.0 - (1.0 - survival).max(0.0).powf(DRIFT))
     }

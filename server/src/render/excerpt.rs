@@ -53,8 +53,10 @@ impl Listing {
 
     /// The lines that exist among those asked for, without the indent that they share.
     pub fn lines(&self, numbers: RangeInclusive<u32>, marks: &[Range<Position>]) -> Vec<Line<'_>> {
-        let offset =
-            |at: Position| Some(self.line_starts.get((at.line as usize).checked_sub(1)?)? + at.column as usize);
+        let offset = |at: Position| {
+            let line_start = self.line_starts.get((at.line as usize).checked_sub(1)?)?;
+            Some(self.text.floor_char_boundary(line_start + at.column as usize))
+        };
         let marks: Vec<_> = marks.iter().filter_map(|mark| Some(offset(mark.start)?..offset(mark.end)?)).collect();
         let numbers = (*numbers.start()).max(1)..=*numbers.end();
         let lines: Vec<_> = numbers.map_while(|number| Some((number, self.line(number)?))).collect();
