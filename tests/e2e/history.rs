@@ -83,7 +83,7 @@ fn a_units_p_value_ignores_its_neighbours_and_its_reasons_have_counts() {
     let alone = pasted(repo.append("toolshed/tools.py", foreign()));
     assert_eq!(pasted(repo.append("toolshed/fees.py", NATIVE)), alone);
     let reasons = alone["reasons"].to_string();
-    assert!(reasons.contains("camelCase variables") && reasons.contains("this repository has 0 in"), "{reasons}");
+    assert!(reasons.contains("one-letter variables") && reasons.contains("this repository has 0 in"), "{reasons}");
     assert!(!alone["spans"].as_array().unwrap().is_empty());
 }
 

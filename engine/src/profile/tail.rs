@@ -66,10 +66,12 @@ mod tests {
     fn p_values_of_fresh_draws_are_uniform_far_into_the_tail() {
         let mut random = StdRng::seed_from_u64(1);
         let mut draw = |count| (0..count).map(|_| -random.random::<f32>().ln()).collect::<Vec<_>>();
-        let (tail, fresh) = (Tail::fit(draw(5_000), None), draw(200_000));
+        // One fit's tail rests on a hundred samples, so it is the mean of many that must be right.
+        let trials: Vec<_> = (0..40).map(|_| (Tail::fit(draw(5_000), None), draw(20_000))).collect();
         for level in [0.5, 0.1, 0.01, 0.001] {
-            let rate = fresh.iter().filter(|&&score| tail.survival(score) <= level).count() as f64 / fresh.len() as f64;
-            assert!((0.6..1.5).contains(&(rate / level)), "{rate} at {level}");
+            let below = |(tail, fresh): &(Tail, Vec<f32>)| fresh.iter().filter(|&&score| tail.survival(score) <= level).count();
+            let rate = trials.iter().map(below).sum::<usize>() as f64 / (40.0 * 20_000.0);
+            assert!((0.75..1.3).contains(&(rate / level)), "{rate} at {level}");
         }
     }
 }
