@@ -69,7 +69,8 @@ mod tests {
         // One fit's tail rests on a hundred samples, so it is the mean of many that must be right.
         let trials: Vec<_> = (0..40).map(|_| (Tail::fit(draw(5_000), None), draw(20_000))).collect();
         for level in [0.5, 0.1, 0.01, 0.001] {
-            let below = |(tail, fresh): &(Tail, Vec<f32>)| fresh.iter().filter(|&&score| tail.survival(score) <= level).count();
+            let below =
+                |(tail, fresh): &(Tail, Vec<f32>)| fresh.iter().filter(|&&score| tail.survival(score) <= level).count();
             let rate = trials.iter().map(below).sum::<usize>() as f64 / (40.0 * 20_000.0);
             assert!((0.75..1.3).contains(&(rate / level)), "{rate} at {level}");
         }

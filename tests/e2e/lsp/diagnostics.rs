@@ -51,8 +51,6 @@ fn an_editor_that_pulls_is_never_pushed_to() {
 #[test]
 fn committed_code_is_marked_only_when_the_scope_is_all() {
     let repo = Repo::example();
-    // So small a repository has few held-out functions to rank an existing one among.
-    repo.write("byline.toml", "false_alarm_rate = 0.1\n");
     repo.append(FILE, foreign()).commit("A", "Paste");
     let mut scene = Scene::start(repo, |_| {});
     assert!(scene.pull().is_empty());
