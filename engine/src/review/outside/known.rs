@@ -60,7 +60,9 @@ impl Reviewer {
             let within = file.outside.findings.iter().filter(|copy| review.unit.lines().contains(&copy.start_line));
             2 * within.map(|copy| copy.end_line - copy.start_line).sum::<u32>() > lines
         };
-        if file.units.iter().all(is_copy) {
+        let unusual = |review: &&UnitReview| review.p_value.is_none_or(|p| p.get() <= UNUSUAL) && !is_copy(review);
+        // Beside native code, a copy alone would make the whole file read like its author.
+        if file.units.iter().any(is_copy) && !file.units.iter().any(|review| unusual(&review)) {
             return Ok(Vec::new());
         }
         // One copy would make the whole file read like its source's author.
@@ -73,7 +75,6 @@ impl Reviewer {
         if file.units.len() == 1 || together.as_ref().is_some_and(is_named) {
             return Ok(Vec::from_iter(together));
         }
-        let unusual = |review: &&UnitReview| review.p_value.is_none_or(|p| p.get() <= UNUSUAL) && !is_copy(review);
         let alone = |review| self.author_finding(outside, file, std::slice::from_ref(review), NAMED_UNIT).transpose();
         let mut findings: Vec<_> = file.units.par_iter().filter(unusual).filter_map(alone).collect::<Result<_>>()?;
         findings.retain(|finding| together.is_none() || is_named(finding));
