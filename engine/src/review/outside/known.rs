@@ -65,12 +65,7 @@ impl Reviewer {
         if file.units.iter().any(is_copy) && !file.units.iter().any(|review| unusual(&review)) {
             return Ok(Vec::new());
         }
-        // One copy would make the whole file read like its source's author.
-        let together = if file.units.iter().any(is_copy) {
-            None
-        } else {
-            self.author_finding(outside, file, &file.units, NAMED_FILE)?
-        };
+        let together = self.author_finding(outside, file, &file.units, NAMED_FILE)?;
         let is_named = |finding: &Finding| finding.source.as_ref().is_some_and(|source| source.author.is_some());
         if file.units.len() == 1 || together.as_ref().is_some_and(is_named) {
             return Ok(Vec::from_iter(together));
