@@ -12,7 +12,7 @@ use tree_sitter::{Allocator, InputEdit, Node, ParseOptions, Parser, Point, Tree,
 
 use crate::{language::Language, skip::Skip, text::MAX_FILE_BYTES};
 
-/// Ordinary source of the largest size allowed parses in a tenth of this.
+/// At several megabytes a second, ordinary source of the largest size allowed parses well within this.
 pub const MAX_PARSE_TIME: Duration = Duration::from_secs(5);
 
 /// Error recovery depends on the tree it starts from. Up to this size, parsing broken source again

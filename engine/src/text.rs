@@ -4,8 +4,8 @@ use std::{fs, io::Read, path::Path};
 
 use crate::skip::Skip;
 
-/// The largest hand-written files in the benchmark repositories are under 1 MiB. Larger ones are
-/// amalgamations or data, and a syntax tree takes up to a hundred times a file's size.
+/// Some 50,000 lines. Larger files are usually amalgamations or data, and a syntax tree takes
+/// many times a file's size.
 pub const MAX_FILE_BYTES: usize = 2 << 20;
 
 /// Decodes UTF-8, or UTF-16 with a BOM. Other bytes become U+FFFD, so lines keep their numbers.

@@ -8,7 +8,7 @@ use crate::{
     view::ngrams::{self, BUCKETS, Family},
 };
 
-/// Runs of bytes would treble the size, and phrases and shapes say the same.
+/// Runs of bytes would multiply the size, and overlap with phrases and shapes.
 pub const FAMILIES: [Family; 4] = [Family::Names, Family::Parts, Family::Phrases, Family::Shapes];
 
 /// Only a unit's start is read, as the char-CNN does, so that a huge one cannot outweigh the rest.

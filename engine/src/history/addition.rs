@@ -14,7 +14,7 @@ use crate::{
     unit::{self, Unit},
 };
 
-/// A commit that creates more source files than this imports code from elsewhere more often than not.
+/// A commit that creates more source files than this is taken for an import from elsewhere.
 const MAX_CREATED_FILES: usize = 25;
 
 /// One that touches more than this is a sweep: a rename, a reformat or a migration.

@@ -30,7 +30,7 @@ const GROUPS: [(Family, Option<Region>); 9] = [
 const PER_GROUP: usize = 8;
 const PER_EMBEDDING: usize = 4;
 
-/// The newest units stand for the house style. More than this changed no figure.
+/// The newest units stand for the house style. The cap bounds the cost of judging one unit.
 const MAX_NEIGHBOURS: usize = 2_500;
 
 /// Where each view's measures lie in `Evidence`.
