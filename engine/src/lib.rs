@@ -7,6 +7,8 @@ pub mod compare;
 pub mod copy;
 pub mod finding;
 pub mod fusion;
+#[cfg(test)]
+mod fuzz;
 pub mod gallery;
 pub mod git;
 pub mod history;

@@ -1,18 +1,22 @@
+use std::{
+    fs,
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
 use rand::prelude::*;
 
 use super::*;
-use crate::{copy::Tokens, progress::Silent, syntax::Syntax, unit};
+use crate::{copy::Tokens, fuzz, progress::Silent, syntax::Syntax, unit};
 
 const FIXTURES: [&[u8]; 2] = [
     include_bytes!("../../../tests/fixtures/version-1.gallery"),
     include_bytes!("../../../tests/fixtures/version-1-no-source.gallery"),
 ];
 
-/// Each round alters some numbers and cuts some bytes in a gallery's JSON, under a valid checksum. Set
-/// `BYLINE_FUZZ_ROUNDS` for a long run.
+/// Most rounds alter the JSON under a valid checksum, and the rest alter the packed bytes.
 #[test]
-fn an_altered_gallery_is_refused_or_searched_without_a_panic() {
-    let (home, models) = (tempfile::tempdir().unwrap(), Arc::new(Models::shipped().unwrap()));
+fn fuzzed_galleries_are_refused_or_imported_and_searched() {
+    let models = Arc::new(Models::shipped().unwrap());
     let syntax = Syntax::parse(Language::Python, include_str!("../../../tests/fixtures/orchard/pruning.py")).unwrap();
     let units = unit::units(&syntax);
     let suspect = Suspect::new(&Tokens::around(&syntax, &units), &units[0]);
@@ -20,25 +24,30 @@ fn an_altered_gallery_is_refused_or_searched_without_a_panic() {
     let unpack = |bytes| String::from_utf8(zstd::decode_all(bytes).unwrap()).unwrap();
     let fixtures = FIXTURES.map(|bytes| unpack(bytes).replace("1-0000000000000000", &voice::maker(&models)));
 
-    let (mut rng, mut refused, mut traced) = (StdRng::seed_from_u64(0), 0, 0);
-    for round in 0..std::env::var("BYLINE_FUZZ_ROUNDS").map_or(60, |rounds| rounds.parse().unwrap()) {
-        let mut json = fixtures[round % 2].clone();
-        for _ in 0..rng.random_range(1..4) {
-            let from = rng.random_range(0..json.len());
-            let start = json[from..].find(|c: char| c.is_ascii_digit()).map_or(from, |at| from + at);
-            let end = start + json[start..].find(|c: char| !c.is_ascii_digit()).unwrap_or(0);
-            let with = ["0", "1", "65535", "4294967295", "null", "1,1", ""].choose(&mut rng).unwrap();
-            json.replace_range(start..end, with);
-        }
-        let path = home.path().join(format!("{round}.gallery"));
-        std::fs::write(&path, zstd::encode_all(json.as_bytes(), 1).unwrap()).unwrap();
-        let galleries = Galleries::open(Shelf::at(home.path()), vec![Ok(path)], models.clone(), &Silent);
-        refused += galleries.problems().len();
-        traced += galleries.copies(&suspect).len();
+    let words =
+        ["null", "1,1", "[]", "{}", "\"\"", "../", "/", "\\r", "\\n", "\\u0000", "é", "\n", "java", "cpp", "true"];
+    let traced = AtomicUsize::new(0);
+    fuzz::run(60, |rng| {
+        let json = fixtures.choose(rng).unwrap().as_bytes();
+        let pack = |json: &[u8]| zstd::encode_all(json, 1).unwrap();
+        let packed = if rng.random_ratio(1, 8) {
+            fuzz::mutate(rng, &pack(json), &[])
+        } else {
+            pack(&fuzz::mutate(rng, json, &words))
+        };
+        let home = tempfile::tempdir().unwrap();
+        let (shelf, path) = (Shelf::at(home.path()), home.path().join("given.gallery"));
+        fs::write(&path, packed).unwrap();
+        let imported = shelf.import(&path, None, Clash::Refuse).is_ok();
+        assert_eq!(shelf.galleries().unwrap().len(), usize::from(imported));
+
+        let galleries = Galleries::open(shelf, Vec::new(), models.clone(), &Silent);
+        traced.fetch_add(galleries.copies(&suspect).len(), Ordering::Relaxed);
         let likenesses = galleries.likenesses(Language::Python, &voice);
         assert!(likenesses.iter().flat_map(|it| &it.candidates).all(|it| (0.0..=1.0).contains(&it.probability)));
-    }
-    assert!(refused > 0 && traced > 0, "{refused} refused, {traced} traced");
+        imported
+    });
+    assert!(traced.into_inner() > 0);
 }
 
 #[test]

@@ -50,23 +50,28 @@ impl Reader {
 
     fn read(&mut self, id: &ObjectId) -> Result<Result<Vec<u8>, Skip>> {
         self.child.stdin.as_mut().expect("piped").write_all(format!("{id}\n").as_bytes())?;
-        let mut header = String::new();
-        self.output.read_line(&mut header)?;
-        let size: usize = match header.split_ascii_whitespace().collect::<Vec<_>>()[..] {
-            [_, "missing"] => return Ok(Err(Skip::MissingObject)),
-            [_, _, size] => size.parse()?,
-            _ => bail!("git cat-file stopped; the object may be corrupt"),
-        };
-        // A newline follows the content.
-        if size > text::MAX_FILE_BYTES {
-            io::copy(&mut self.output.by_ref().take(size as u64 + 1), &mut io::sink())?;
-            return Ok(Err(Skip::TooLarge));
-        }
-        let mut bytes = vec![0; size + 1];
-        self.output.read_exact(&mut bytes)?;
-        bytes.pop();
-        Ok(Ok(bytes))
+        reply(&mut self.output)
     }
+}
+
+/// Reads git's answer for one object.
+pub(super) fn reply(output: &mut impl BufRead) -> Result<Result<Vec<u8>, Skip>> {
+    let mut header = String::new();
+    output.read_line(&mut header)?;
+    let size: usize = match header.split_ascii_whitespace().collect::<Vec<_>>()[..] {
+        [_, "missing"] => return Ok(Err(Skip::MissingObject)),
+        [_, _, size] => size.parse()?,
+        _ => bail!("git cat-file stopped; the object may be corrupt"),
+    };
+    // A newline follows the content.
+    if size > text::MAX_FILE_BYTES {
+        io::copy(&mut output.by_ref().take((size as u64).saturating_add(1)), &mut io::sink())?;
+        return Ok(Err(Skip::TooLarge));
+    }
+    let mut bytes = vec![0; size + 1];
+    output.read_exact(&mut bytes)?;
+    bytes.pop();
+    Ok(Ok(bytes))
 }
 
 impl Drop for Reader {

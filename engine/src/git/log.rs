@@ -43,7 +43,7 @@ impl Repository {
     }
 }
 
-fn parse(output: &str) -> Vec<Commit> {
+pub(super) fn parse(output: &str) -> Vec<Commit> {
     let commit = |&[id, parent, name, email, time, subject, trailers]: &[&str; 7]| {
         Some(Commit {
             id: ObjectId::parse(id)?,

@@ -3,6 +3,9 @@
 
 mod blobs;
 mod log;
+mod stage;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::{
@@ -18,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     blobs::Blobs,
     log::{Commit, Signature},
+    stage::Stage,
     tree::{Edit, Entry},
 };
 

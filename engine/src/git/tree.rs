@@ -35,12 +35,7 @@ impl Repository {
     }
 
     fn entries(&self, args: &[&str]) -> Result<Vec<Entry>> {
-        let entry = |line: &str| {
-            let (header, path) = line.split_once('\t')?;
-            let [mode, "blob", id] = header.split(' ').collect::<Vec<_>>()[..] else { return None };
-            Some(Entry { path: path.into(), id: ObjectId::parse(id)?, link: mode == LINK_MODE })
-        };
-        Ok(fields(&String::from_utf8_lossy(&self.run(args)?)).filter_map(entry).collect())
+        Ok(parse_entries(&String::from_utf8_lossy(&self.run(args)?)))
     }
 
     /// What each of these commits changes, in their order. Only trees are read.
@@ -50,19 +45,28 @@ impl Repository {
         }
         let input: String = commits.iter().flat_map(|id| [id.as_str(), "\n"]).collect();
         let args = [&DIFF_TREE[..], &["--stdin", "--root", "--always"]].concat();
-        let edits = parse(&String::from_utf8_lossy(&self.run_with_input(&args, input.as_bytes())?), Vec::new());
+        let edits = parse_edits(&String::from_utf8_lossy(&self.run_with_input(&args, input.as_bytes())?), Vec::new());
         anyhow::ensure!(edits.len() == commits.len(), "git diff-tree could not read a commit");
         Ok(edits)
     }
 
     pub fn edits_between(&self, old: &ObjectId, new: &ObjectId) -> Result<Vec<Edit>> {
         let output = self.run(&[&DIFF_TREE[..], &[old.as_str(), new.as_str()]].concat())?;
-        Ok(parse(&String::from_utf8_lossy(&output), vec![Vec::new()]).concat())
+        Ok(parse_edits(&String::from_utf8_lossy(&output), vec![Vec::new()]).concat())
     }
 }
 
+pub(super) fn parse_entries(output: &str) -> Vec<Entry> {
+    let entry = |line: &str| {
+        let (header, path) = line.split_once('\t')?;
+        let [mode, "blob", id] = header.split(' ').collect::<Vec<_>>()[..] else { return None };
+        Some(Entry { path: path.into(), id: ObjectId::parse(id)?, link: mode == LINK_MODE })
+    };
+    fields(output).filter_map(entry).collect()
+}
+
 /// Adds to the last of `commits`, and starts a new one at each commit id.
-fn parse(output: &str, mut commits: Vec<Vec<Edit>>) -> Vec<Vec<Edit>> {
+pub(super) fn parse_edits(output: &str, mut commits: Vec<Vec<Edit>>) -> Vec<Vec<Edit>> {
     let regular = |mode: &str, id| ObjectId::parse(id).filter(|_| mode.starts_with("100"));
     let mut fields = fields(output);
     while let Some(field) = fields.next() {

@@ -1,9 +1,10 @@
 use fearless_simd::{Level, Simd};
+use prost::Message;
 use rand::prelude::*;
 
 use super::embedding::dot;
 use super::*;
-use crate::language::Language;
+use crate::{fuzz, language::Language};
 
 const PYTHON: &str = "def total(prices, rate):\n    # With tax.\n    amount = 0\n    for price in prices:\n        \
                       amount += price * (1 + rate)\n    return 'sum: %d' % amount\n";
@@ -142,4 +143,65 @@ fn damaged_model_files_are_named() {
     }
     std::fs::write(dir.path().join(CHAR_CNN_FILE), SHIPPED_CHAR_CNN).unwrap();
     assert_eq!(Models::load(dir.path()).unwrap().hash(), Models::shipped().unwrap().hash());
+}
+
+/// A shipped graph with so few weights that most changes to its file fall on its structure.
+fn shrunk(file: &'static [u8]) -> Vec<u8> {
+    let mut model = onnx::Model::parse(file.into()).unwrap();
+    let convolves = model.weights(onnx::ALPHABET_WEIGHTS).is_ok();
+    let features = if convolves { scan::WIDTHS.len() * scan::LANES } else { 2 };
+    for tensor in &mut model.graph.initializers {
+        let mut dims = vec![2; tensor.dims.len()];
+        match tensor.name.as_str() {
+            onnx::ALPHABET_WEIGHTS => dims[0] = scan::ALPHABET,
+            onnx::PROJECTION => dims[0] = features,
+            onnx::FEATURE_MEANS => dims = tensor.dims.iter().map(|&size| features.min(size as usize)).collect(),
+            name if name.starts_with("filters") => dims = vec![scan::LANES, 2, tensor.dims[2] as usize],
+            _ => {}
+        }
+        *tensor = onnx::Tensor::new(&tensor.name, &dims, &tensor.values()[..dims.iter().product()]);
+    }
+    model
+        .metadata
+        .iter_mut()
+        .filter(|entry| entry.key == onnx::VOCABULARY)
+        .for_each(|entry| entry.value = "a b".into());
+    model.graph.outputs = vec![onnx::Value::row(onnx::EMBEDDING, onnx::FLOAT, Some(2))];
+    model.encode_to_vec()
+}
+
+#[test]
+fn fuzzed_model_files_are_refused_by_name_or_embed() {
+    let fitted = serde_json::to_vec(&Fusion::shipped().unwrap().fitted).unwrap();
+    let samples = [
+        (CHAR_CNN_FILE, shrunk(SHIPPED_CHAR_CNN)),
+        (FDR_FILE, shrunk(SHIPPED_FDR)),
+        (crate::fusion::FUSION_FILE, fitted),
+    ];
+    let words =
+        ["Sub", "Add", "Mul", "Pad", "Cast", "Relu", "Conv", "Tile", "Loop", "MatMul", "Gather", "Concat", "features"];
+    let syntax = syntax(Language::Python, PYTHON);
+    fuzz::run(200, |rng| {
+        let (name, sample) = samples.choose_weighted(rng, |(name, _)| if *name == FDR_FILE { 6 } else { 2 }).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(name);
+        std::fs::write(&path, fuzz::mutate(rng, sample, &words)).unwrap();
+        // Weights that load may still overflow on some text, which is an error too.
+        let values = match *name {
+            CHAR_CNN_FILE => CharCnn::load(&path).map(|network| {
+                let embedding = network.embed(PYTHON).ok()?;
+                network.salience(PYTHON, &embedding).ok().map(|_| embedding.to_vec())
+            }),
+            FDR_FILE => Fdr::load(&path).map(|network| Some(network.embed(&syntax).ok()?.to_vec())),
+            _ => Fusion::load(folder.path()).map(|fusion| {
+                let p = crate::finding::PValue::new(fusion.fitted.detector.tail.survival(rng.random_range(-9.0..9.0)));
+                Some(vec![p.get() as f32])
+            }),
+        };
+        match &values {
+            Ok(values) => assert!(values.iter().flatten().all(|value| value.abs() <= 1.001), "{values:?}"),
+            Err(error) => assert!(format!("{error:#}").contains(name), "{error:#}"),
+        }
+        values.is_ok()
+    });
 }

@@ -1,6 +1,7 @@
-use rand::{Rng, SeedableRng, rngs::StdRng};
+use rand::prelude::*;
 
 use super::*;
+use crate::fuzz;
 
 const BEFORE: &str = "a = 1\n\nb = 2\nc = 3\n";
 const AFTER: &str = "a = 1\n\nb = 20\nc = 3\n";
@@ -92,7 +93,7 @@ fn a_series_gives_each_commit_its_author() {
 }
 
 #[test]
-fn any_diff_applies_and_no_damage_panics() {
+fn any_diff_applies() {
     let mut rng = StdRng::seed_from_u64(7);
     let lines = ["\n", "x = 1\n", "y = 2\n", "-- z\n", "++ z\n", "- \n", "    return é\n", "@@ -1 +1 @@\n"];
     for _ in 0..500 {
@@ -101,12 +102,66 @@ fn any_diff_applies_and_no_damage_panics() {
         let mut options = diffy::DiffOptions::new();
         options.set_context_len(rng.random_range(0..4)).set_original_filename("a/src/x.py");
         let diff = options.set_modified_filename("b/src/x.py").create_patch(&before, &after).to_string();
-        let mut patch = format!("diff --git a/src/x.py b/src/x.py\n{diff}").into_bytes();
+        let patch = format!("diff --git a/src/x.py b/src/x.py\n{diff}");
         assert_eq!(applied(&patch, &before).expect(&diff).1, after, "{diff}");
-        let at = rng.random_range(0..patch.len());
-        patch[at] = b"\n-+@ 9,\xff"[rng.random_range(0..8)];
-        if let Ok((_, damaged)) = applied(&patch, &before) {
-            assert!(damaged.is_empty() || damaged.ends_with('\n'));
-        }
     }
+}
+
+#[test]
+fn fuzzed_patches_are_refused_or_stay_inside_the_project() {
+    let id = "1".repeat(40);
+    let samples = [
+        format!("{GIT_HEADER}{HUNK}@@ -4,0 +5,2 @@\n+d = 4\n+e = 'é'\n\\ No newline at end of file\n"),
+        format!(
+            "From {id} Mon Sep 17 00:00:00 2001\nFrom: =?UTF-8?q?Author=20=C3=89?= <e@example.invalid>\n\
+             Date: Wed, 1 Jan 2020 00:00:00 +0000\nSubject: [PATCH 1/2] Raise\n b\n\n\
+             Co-authored-by: Author B <b@example.invalid>\n---\n{GIT_HEADER}{HUNK}-- \n2.47\n"
+        ),
+        format!("commit {id}\nAuthor: Author A <a@example.invalid>\n\n    Raise b\n\n{GIT_HEADER}{HUNK}"),
+        format!("--- old/src/x.py\t2020-01-01 00:00:00\n+++ new/src/x.py  2020-01-02 00:00:00.0 +0000\n{HUNK}"),
+        format!(
+            "diff --git a/src/x.py \"b/\\303\\251.py\"\nsimilarity index 90%\nrename from src/x.py\n\
+             rename to \"\\303\\251.py\"\n--- a/src/x.py\n+++ \"b/\\303\\251.py\"\n{HUNK}"
+        ),
+        "diff --git a/y z.py b/y z.py\nnew file mode 100644\n--- /dev/null\n+++ b/y z.py\t\n@@ -0,0 +1 @@\n+y = 1\n\
+         diff --git a/src/x.py b/w.py\ncopy from src/x.py\ncopy to w.py\n\
+         diff --git a/src/x.py b/src/x.py\nold mode 100644\nnew mode 100755\n\
+         diff --git a/b.py b/b.py\nnew file mode 100644\nGIT binary patch\nliteral 2\nJcmZQz0000200961\n\n"
+            .into(),
+    ];
+    let words = [
+        "\n",
+        "\r",
+        "\t",
+        "\"",
+        "\\",
+        "é",
+        "/",
+        "../",
+        "a/",
+        "/dev/null",
+        "@@ -",
+        " @@",
+        "--- ",
+        "+++ ",
+        "-- \n",
+        "=?",
+        "diff --git ",
+        "deleted file mode 120000\n",
+        "Binary files a and b differ\n",
+        "\u{feff}",
+    ];
+    fuzz::run(3_000, |rng| {
+        let sample = samples.choose(rng).unwrap();
+        let Ok(patches) = read(&fuzz::mutate(rng, sample.as_bytes(), &words)[..]) else { return false };
+        for file in patches.iter().flat_map(|patch| &patch.files) {
+            if let Ok(Target { to: Some(path), .. }) = file.target(|path| path == "src/x.py") {
+                assert!(!path.starts_with('/') && path.split('/').all(|part| part != ".."), "{path}");
+            }
+            for after in [BEFORE, ""].into_iter().filter_map(|before| file.apply(before).ok()) {
+                assert!(!after.contains('\r') && (after.is_empty() || after.ends_with('\n')), "{after:?}");
+            }
+        }
+        true
+    });
 }
