@@ -106,7 +106,7 @@ impl Project {
         let builder = self.builder(&files, base, scope, progress);
         let Some((_, commit)) = builder.base else { return Ok(Arc::new(builder.build(depth, None)?)) };
         let earlier = self.index.latest::<Stored<Profile>>("profile", &self.prefix(scope));
-        let profile = builder.build(depth, earlier.as_ref().map(|(_, profile)| profile))?;
+        let profile = builder.build(depth, earlier.map(|(_, profile)| Arc::new(profile)))?;
         self.index.put("profile", [(self.key(commit, scope, depth), (self.last_fetch(), &profile))]);
         self.index.keep_latest("profile", PROFILES_KEPT);
         Ok(Arc::new(profile))
@@ -132,15 +132,15 @@ impl Project {
             Snapshot::Commit(commit) => self.repository.as_ref().map(|repository| (repository, commit)),
             Snapshot::WorkTree => None,
         };
-        Builder { files, base, scope, index: &self.index, models: &self.models, progress, observer: &|_| {} }
+        Builder { files, base, scope, index: &self.index, models: &self.models, progress, observer: None }
     }
 
     fn prefix(&self, scope: &Scope) -> String {
-        format!("{:x} ", scope.key())
+        format!("{:x} {:x} {:x}: ", scope.key(), self.models.hash(), self.models.fusion().hash())
     }
 
     fn key(&self, commit: &ObjectId, scope: &Scope, depth: Depth) -> String {
-        format!("{}{:x} {:x} {depth:?} {commit}", self.prefix(scope), self.models.hash(), self.models.fusion().hash())
+        format!("{}{depth:?} {commit}", self.prefix(scope))
     }
 
     /// Changes when objects arrive, which may fill a profile's gaps.

@@ -79,6 +79,11 @@ impl<'a> Files<'a> {
         &self.list
     }
 
+    /// `None` in the work tree.
+    pub fn blobs(&self) -> Option<&Blobs<'a>> {
+        self.blobs.as_ref()
+    }
+
     pub fn find(&self, path: &str) -> Option<&File> {
         self.list.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| &self.list[at])
     }

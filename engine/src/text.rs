@@ -14,7 +14,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, Skip> {
         return Err(Skip::TooLarge);
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\0') {
+    if memchr::memchr(0, text.as_bytes()).is_some() {
         return Err(Skip::Binary);
     }
     Ok(normalise(&text))
@@ -22,11 +22,18 @@ pub fn decode(bytes: &[u8]) -> Result<String, Skip> {
 
 pub fn normalise(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}');
-    let mut text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
+    let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
+    let mut text = if has_returns { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
     }
     text
+}
+
+/// Each line with its newline, as `split_inclusive` gives them but several times quicker.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1).chain([text.len()]);
+    ends.scan(0, |start, end| (*start < end).then(|| &text[std::mem::replace(start, end)..end]))
 }
 
 /// Reads and decodes a regular file.

@@ -3,6 +3,7 @@
 mod cli;
 mod exit;
 mod lsp;
+mod memory;
 mod render;
 
 use std::{io, process::ExitCode};
@@ -15,6 +16,7 @@ use crate::exit::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    memory::refuse_huge_pages();
     let command_line = cli::CommandLine::parse();
     // A panic has printed its own message by now. Callers still need the documented status.
     match std::panic::catch_unwind(|| command_line.run()) {

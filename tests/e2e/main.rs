@@ -8,4 +8,5 @@ mod history;
 mod lsp;
 mod policy;
 mod profile;
+mod updates;
 mod usage;

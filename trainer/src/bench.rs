@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<()> {
         eprintln!("note: set {LIBRARY_VARIABLE} to ONNX Runtime's library to compare with it, not the built-in tract");
     }
     let started = Instant::now();
-    let models = args.model.as_deref().map_or_else(Models::shipped, Models::load)?;
+    let models = Models::open(args.model.as_deref())?;
     black_box(models.hash());
     println!("Loading and hashing: {:.1?}", started.elapsed());
     println!("First char-CNN embedding: {:.1?}", time(|| models.embed_characters(""))?);

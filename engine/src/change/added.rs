@@ -5,6 +5,7 @@ use tree_sitter::Point;
 use crate::{
     language::{Language, Role},
     syntax::Syntax,
+    text,
     unit::{self, Kind, Unit},
 };
 
@@ -41,7 +42,7 @@ pub fn added_pieces(syntax: &Syntax, fresh: &[bool]) -> Vec<Unit> {
 /// Nearly the same units from parsing each run of fresh lines alone, at a cost that follows the size of the change
 /// and not of the file. Fragments that do not parse are dropped, so this is for learning and never for judging.
 pub fn hunk_units(language: Language, text: &str, fresh: &[bool]) -> Vec<Unit> {
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let lines: Vec<&str> = text::lines(text).collect();
     let numbers: Vec<usize> = (0..fresh.len()).filter(|&line| fresh[line]).collect();
     let mut units = Vec::new();
     for run in numbers.chunk_by(|a, b| b - a <= BRIDGED_LINES + 1) {

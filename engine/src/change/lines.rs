@@ -5,6 +5,8 @@ use std::{hash::BuildHasher, ops::Range};
 use imara_diff::{Algorithm, Diff, InternedInput};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use crate::text;
+
 /// This many words in a row rarely recur by chance, and survive any change of layout or quotes.
 const SHINGLE_WORDS: usize = 5;
 
@@ -28,7 +30,7 @@ pub struct Removed(FxHashSet<u64>);
 
 impl<'a> Comparison<'a> {
     pub fn new(old: &'a str, new: &'a str) -> Self {
-        let lines = |text: &'a str| text.split_terminator('\n').map(str::trim_ascii).collect::<Vec<_>>();
+        let lines = |text: &'a str| text::lines(text).map(str::trim_ascii).collect::<Vec<_>>();
         let (old, new) = (lines(old), lines(new));
         // Most edits are local, and lines that match at either end need not be hashed.
         let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
@@ -50,6 +52,14 @@ impl<'a> Comparison<'a> {
 
     pub fn removed_lines(&self) -> impl Iterator<Item = &'a str> {
         self.hunks.iter().flat_map(|(removed, _)| &self.old[removed.clone()]).copied()
+    }
+
+    pub fn added_text(&self) -> String {
+        self.added_lines().flat_map(|line| [line, "\n"]).collect()
+    }
+
+    pub fn removed_text(&self) -> String {
+        self.removed_lines().flat_map(|line| [line, "\n"]).collect()
     }
 
     /// For each line of the new text, whether it is newly written.

@@ -48,7 +48,7 @@ impl Project {
             // With no home folder there are no galleries of the user's, and nowhere to keep a team's index.
             Err(error) => Galleries::unavailable(self.models().clone(), settings.galleries.first().map(|_| error)),
         };
-        let unknown = profile.depth == Depth::House && !galleries.is_empty();
+        let unknown = profile.depth != Depth::History && !galleries.is_empty();
         let committers = unknown.then(|| self.committers(profile.base.as_ref())).flatten();
         let reviewer = Reviewer::new(profile.clone(), self.models().clone(), settings);
         reviewer.with_galleries(Arc::new(galleries), committers.as_ref().unwrap_or(&profile.roster.people))

@@ -107,8 +107,6 @@ impl Addition {
 
 impl Delta {
     fn new(language: Language, comparison: &Comparison) -> Self {
-        let ended = |line| [line, "\n"];
-        let added = comparison.added_lines().flat_map(ended).collect();
-        Self { language, added, removed: comparison.removed_lines().flat_map(ended).collect() }
+        Self { language, added: comparison.added_text(), removed: comparison.removed_text() }
     }
 }

@@ -3,6 +3,7 @@
 
 mod addition;
 pub mod identity;
+mod log;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -64,7 +65,7 @@ impl<'a> History<'a> {
         index: &'a Index,
     ) -> Result<Self> {
         let optional = |path| anyhow::Ok(files.read(path)?.and_then(Result::ok).unwrap_or_default());
-        let mut commits = repository.log(&[tip.as_str()], MAX_COMMITS)?;
+        let mut commits = log::up_to(repository, tip, index)?;
         // A boundary commit seems to add its whole tree.
         let boundary = repository.shallow_boundary();
         commits.retain(|commit| !boundary.contains(&commit.id));
@@ -151,8 +152,8 @@ impl<'a> History<'a> {
     fn read(&self, commits: &[usize], effort: Effort) -> Result<Vec<Contribution>> {
         let key = |commit: usize| format!("{:x} {effort:?} {}", self.scope.key(), self.commits[commit].id);
         let (mut found, mut unread) = (Vec::new(), Vec::new());
-        for &commit in commits {
-            match self.index.get("addition", &key(commit)) {
+        for (&commit, stored) in commits.iter().zip(self.index.get_all("addition", commits.iter().map(|&at| key(at)))) {
+            match stored {
                 Some(addition) => found.push(Contribution { commit, addition }),
                 None => unread.push(commit),
             }

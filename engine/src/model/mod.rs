@@ -17,6 +17,7 @@ mod windows;
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -41,6 +42,7 @@ pub struct Models {
     char_cnn: CharCnn,
     fdr: Fdr,
     fusion: Fusion,
+    hash: OnceLock<u64>,
 }
 
 impl Models {
@@ -50,6 +52,7 @@ impl Models {
             char_cnn: CharCnn::decode(SHIPPED_CHAR_CNN.into())?,
             fdr: Fdr::decode(SHIPPED_FDR.into())?,
             fusion: Fusion::shipped()?,
+            hash: OnceLock::new(),
         })
     }
 
@@ -70,12 +73,18 @@ impl Models {
             },
             fdr: if fdr.exists() { Fdr::load(&fdr)? } else { Fdr::decode(SHIPPED_FDR.into())? },
             fusion: Fusion::load(dir)?,
+            hash: OnceLock::new(),
         })
+    }
+
+    /// Those in a folder, if one is given.
+    pub fn open(dir: Option<&Path>) -> Result<Models> {
+        dir.map_or_else(Models::shipped, Models::load)
     }
 
     /// Changes with either network, so it can key cached embeddings.
     pub fn hash(&self) -> u64 {
-        xxh3_64_with_seed(&self.char_cnn.hash().to_le_bytes(), self.fdr.hash())
+        *self.hash.get_or_init(|| xxh3_64_with_seed(&self.char_cnn.hash().to_le_bytes(), self.fdr.hash()))
     }
 
     pub fn char_cnn(&self) -> &CharCnn {

@@ -44,3 +44,37 @@ pub fn mean_of_largest(values: &mut [f32], count: usize) -> f32 {
     }
     values[..count].iter().sum::<f32>() / count.max(1) as f32
 }
+
+/// Drops most of the values that are not among the `count` largest, far quicker than they can be selected.
+pub fn keep_contenders(values: &mut Vec<f32>, count: usize) {
+    /// Values are dealt into this many heaps. The more heaps, the fewer needless values are kept.
+    const HEAPS: usize = 256;
+    if count >= HEAPS || values.len() < 2 * HEAPS {
+        return;
+    }
+    let mut tops = [f32::MIN; HEAPS];
+    for round in values.chunks(HEAPS) {
+        tops.iter_mut().zip(round).for_each(|(top, &value)| *top = if value > *top { value } else { *top });
+    }
+    // The tops of `count` other heaps reach this.
+    let floor = *tops.select_nth_unstable_by(count, |a, b| b.total_cmp(a)).1;
+    values.retain(|&value| value >= floor);
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng, rngs::StdRng};
+
+    use super::*;
+
+    #[test]
+    fn the_largest_values_are_among_the_contenders() {
+        let mut random = StdRng::seed_from_u64(1);
+        for (length, distinct) in [(0, 1), (99, 50), (512, 3), (2_500, 10_000), (2_500, 40)] {
+            let mut all: Vec<f32> = (0..length).map(|_| random.random_range(-distinct..distinct) as f32).collect();
+            let mut contenders = all.clone();
+            keep_contenders(&mut contenders, 100);
+            assert_eq!(mean_of_largest(&mut contenders, 100), mean_of_largest(&mut all, 100));
+        }
+    }
+}

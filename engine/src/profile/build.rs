@@ -1,5 +1,7 @@
 //! Builds a profile from its parts: the tree first, then the history.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::{
@@ -27,7 +29,7 @@ pub struct Builder<'a> {
     pub models: &'a Models,
     pub progress: &'a dyn Progress,
     /// Sees every calibration unit as it is scored. The fusion is learnt from these.
-    pub observer: &'a (dyn Fn(Trial) + Sync),
+    pub observer: Option<&'a (dyn Fn(Trial) + Sync)>,
 }
 
 /// One of the repository's own units, with a style that has not seen it.
@@ -52,8 +54,8 @@ pub struct Past<'a> {
 }
 
 impl Builder<'_> {
-    /// An `earlier` profile of the same repository and scope saves counting the files that the two share.
-    pub fn build(&self, depth: Depth, earlier: Option<&Profile>) -> Result<Profile> {
+    /// An `earlier` profile of the same repository, scope and models saves learning what the two share.
+    pub fn build(&self, depth: Depth, earlier: Option<Arc<Profile>>) -> Result<Profile> {
         let mut profile = Profile { base: self.base.map(|(_, id)| id.clone()), depth, ..Profile::default() };
         self.learn_tree(&mut profile, earlier)?;
         if let (Depth::History, Some((repository, tip))) = (depth, self.base) {

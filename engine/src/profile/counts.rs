@@ -9,10 +9,20 @@ use crate::{
     view::ngrams::{self, BUCKETS, FAMILIES, Family},
 };
 
+/// A count's byte holds this many of its bits, and a flag that says whether it has more.
+const LOW_BITS: u32 = 7;
+const HAS_MORE: u8 = 1 << LOW_BITS;
+const LOW: u8 = HAS_MORE - 1;
+
 /// One language's counts. They add and subtract, which makes updating and going back in time cheap.
+///
+/// Nearly all are small. At a byte each they stay in the processor's cache, and load as one copy.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Counts {
-    buckets: Vec<u32>,
+    #[serde(with = "crate::index::raw")]
+    low: Vec<u8>,
+    /// The other bits, of the counts that have any.
+    high: FxHashMap<u32, u32>,
     totals: [u64; FAMILIES],
 }
 
@@ -25,50 +35,99 @@ pub struct Tally {
 
 impl Default for Counts {
     fn default() -> Self {
-        Self { buckets: vec![0; BUCKETS], totals: [0; FAMILIES] }
+        Self { low: vec![0; BUCKETS], high: FxHashMap::default(), totals: [0; FAMILIES] }
     }
 }
 
 impl Counts {
     pub fn add(&mut self, language: Language, text: &str) {
-        ngrams::scan(language, text, |gram| {
-            let count = &mut self.buckets[gram.bucket() as usize];
-            *count = count.saturating_add(1);
-            self.totals[gram.family as usize] += 1;
+        ngrams::scan_in_batches(language, text, |family, buckets| {
+            for &bucket in buckets {
+                match &mut self.low[bucket as usize] {
+                    low if *low & LOW != LOW => *low += 1,
+                    _ => self.set(bucket, self.get(bucket).saturating_add(1)),
+                }
+            }
+            self.totals[family as usize] += buckets.len() as u64;
         });
     }
 
     /// Undoing commits from several branches can take away what a merge had already dropped, so counts stop at zero.
     pub fn subtract(&mut self, language: Language, text: &str) {
-        ngrams::scan(language, text, |gram| {
-            let count = &mut self.buckets[gram.bucket() as usize];
-            self.totals[gram.family as usize] -= u64::from(*count > 0);
-            *count = count.saturating_sub(1);
+        ngrams::scan_in_batches(language, text, |family, buckets| {
+            let mut taken = buckets.len() as u64;
+            for &bucket in buckets {
+                match &mut self.low[bucket as usize] {
+                    low if *low & LOW != 0 => *low -= 1,
+                    0 => taken -= 1,
+                    _ => self.set(bucket, self.get(bucket) - 1),
+                }
+            }
+            self.totals[family as usize] -= taken;
         });
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.buckets.iter_mut().zip(&other.buckets).for_each(|(count, more)| *count = count.saturating_add(*more));
+        for bucket in 0..BUCKETS as u32 {
+            self.set(bucket, self.get(bucket).saturating_add(other.get(bucket)));
+        }
         self.totals.iter_mut().zip(other.totals).for_each(|(total, more)| *total += more);
     }
 
     pub fn count(&self, bucket: u32, less: &Tally) -> u32 {
-        self.buckets[bucket as usize].saturating_sub(less.buckets.get(&bucket).copied().unwrap_or(0))
+        self.get(bucket).saturating_sub(less.count(bucket))
     }
 
-    pub fn total(&self, family: Family, less: &Tally) -> u64 {
-        self.totals[family as usize].saturating_sub(less.totals[family as usize])
+    /// The counts of many buckets. Their bytes are fetched first, so that the cache misses overlap.
+    pub(super) fn get_all(&self, buckets: &[u32]) -> Vec<u32> {
+        let low: Vec<u8> = buckets.iter().map(|&bucket| self.low[bucket as usize]).collect();
+        buckets.iter().zip(low).map(|(&bucket, low)| self.complete(bucket, low)).collect()
+    }
+
+    #[inline]
+    fn get(&self, bucket: u32) -> u32 {
+        self.complete(bucket, self.low[bucket as usize])
+    }
+
+    #[inline(always)]
+    fn complete(&self, bucket: u32, low: u8) -> u32 {
+        if low & HAS_MORE == 0 { low.into() } else { self.high[&bucket] << LOW_BITS | u32::from(low & LOW) }
+    }
+
+    #[inline]
+    fn set(&mut self, bucket: u32, count: u32) {
+        let (low, high) = (&mut self.low[bucket as usize], count >> LOW_BITS);
+        if high > 0 {
+            self.high.insert(bucket, high);
+        } else if *low & HAS_MORE != 0 {
+            self.high.remove(&bucket);
+        }
+        *low = count as u8 & LOW | if high > 0 { HAS_MORE } else { 0 };
+    }
+
+    pub fn total(&self, family: Family) -> u64 {
+        self.totals[family as usize]
     }
 }
 
 impl Tally {
     pub fn of(language: Language, text: &str) -> Self {
         let mut tally = Self::default();
-        ngrams::scan(language, text, |gram| {
-            *tally.buckets.entry(gram.bucket()).or_default() += 1;
-            tally.totals[gram.family as usize] += 1;
+        // A file of ordinary length has about as many distinct n-grams as bytes.
+        tally.buckets.reserve(text.len().min(1 << 16));
+        ngrams::scan_in_batches(language, text, |family, buckets| {
+            buckets.iter().for_each(|&bucket| *tally.buckets.entry(bucket).or_default() += 1);
+            tally.totals[family as usize] += buckets.len() as u64;
         });
         tally
+    }
+
+    pub(super) fn count(&self, bucket: u32) -> u32 {
+        self.buckets.get(&bucket).copied().unwrap_or(0)
+    }
+
+    pub(super) fn totals(&self) -> [u64; FAMILIES] {
+        self.totals
     }
 }
 
@@ -115,6 +174,25 @@ mod tests {
     use super::*;
 
     #[test]
+    fn counts_stay_exact_past_what_a_byte_holds() {
+        let (line, mut counts, mut other) = ("total = weigh(shelf)\n", Counts::default(), Counts::default());
+        let once = Tally::of(Language::Python, line);
+        let check = |counts: &Counts, lines: u32| {
+            let (buckets, expected): (Vec<u32>, Vec<u32>) = once.buckets.iter().map(|(at, n)| (at, n * lines)).unzip();
+            assert_eq!(counts.get_all(&buckets), expected);
+            assert_eq!(counts.totals, once.totals.map(|total| total * u64::from(lines)));
+        };
+        counts.add(Language::Python, &line.repeat(300));
+        other.add(Language::Python, &line.repeat(100));
+        counts.merge(&other);
+        for lines in (0..=400).rev().chain([0]) {
+            check(&counts, lines);
+            counts.subtract(Language::Python, line);
+        }
+        assert!(counts.high.is_empty());
+    }
+
+    #[test]
     fn subtracting_and_leaving_out_both_undo_adding() {
         let (kept, gone) = ("total = weigh(shelf)\n", "total = count(shelf, 2)\n");
         let (mut alone, mut both) = (Counts::default(), Counts::default());
@@ -125,6 +203,6 @@ mod tests {
             assert_eq!(both.count(gram.bucket(), &left_out), alone.count(gram.bucket(), &nothing));
         });
         both.subtract(Language::Python, gone);
-        assert!(both.buckets == alone.buckets && both.totals == alone.totals);
+        assert!(both.low == alone.low && both.totals == alone.totals);
     }
 }

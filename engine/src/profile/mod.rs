@@ -7,10 +7,12 @@ pub mod calibration;
 pub mod counts;
 pub mod evidence;
 mod past;
+mod sample;
 pub mod tail;
 mod tree;
+mod wording;
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +33,8 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Depth {
+    /// The house style of one language, for the first verdict on a file that has just been opened.
+    Language(Language),
     /// The house style from the tree alone, ready in seconds.
     #[default]
     House,
@@ -51,13 +55,15 @@ pub struct Profile {
     pub shallow: bool,
     /// Files of which this clone lacks some version.
     pub missing: Vec<String>,
+    /// Source files that are generated, binary or too large, so that an update need not read them again. Sorted.
+    uncounted: Vec<ObjectId>,
 }
 
 /// A repository's style in one language.
 #[derive(Serialize, Deserialize)]
 pub struct House {
     pub language: Language,
-    counts: Counts,
+    counts: Arc<Counts>,
     /// Sorted by path.
     files: Vec<Counted>,
     /// A sample of the tree's units, by file.

@@ -3,7 +3,9 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Builder, House, NOTHING, Profile, Trial, build::Past, calibration::Calibration, evidence::Evidence};
+use super::{
+    Builder, House, NOTHING, Profile, Trial, build::Past, calibration::Calibration, counts::Counts, evidence::Evidence,
+};
 use crate::{
     authors::{Lineup, Roster, Sample},
     git::{ObjectId, Repository},
@@ -88,7 +90,7 @@ impl Builder<'_> {
     ) -> Result<Vec<Evidence>> {
         let deltas = |c: &'_ Contribution| c.addition.deltas.iter().any(|delta| delta.language == house.language);
         let touching: Vec<&Contribution> = recent.iter().filter(|c| deltas(c)).collect();
-        let (mut counts, mut natives, mut start) = (house.counts.clone(), Vec::new(), 0);
+        let (mut counts, mut natives, mut start) = (Counts::clone(&house.counts), Vec::new(), 0);
         for batch in touching.chunks(UNDONE_TOGETHER) {
             let undone = batch[batch.len() - 1].commit + 1;
             let end = entries.partition_point(|entry| entry.commit < undone);
@@ -106,7 +108,9 @@ impl Builder<'_> {
                 let Entry { commit, added: AddedUnit { path, unit, .. }, views } = entries[row];
                 let past = Some(Past { commit: &history.commits[*commit], roster, row, undone });
                 let evidence = style.evidence(&unit.text, views);
-                (self.observer)(Trial { style: &style, house, path, unit, views, evidence: &evidence, past });
+                if let Some(observer) = self.observer {
+                    observer(Trial { style: &style, house, path, unit, views, evidence: &evidence, past });
+                }
                 evidence
             }));
             start = end;

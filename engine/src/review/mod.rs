@@ -121,26 +121,21 @@ impl Reviewer {
 
     pub fn file(&self, subject: Subject) -> Result<FileReview> {
         let Subject { path, syntax, base, coverage } = subject;
-        let language = syntax.language();
-        let mut review = FileReview { whole: true, ..FileReview::empty(path, language) };
-        let mut fresh = None;
-        match coverage {
-            Coverage::Added(removed) => {
-                let fresh = fresh.insert(Comparison::new(base.unwrap_or_default(), syntax.text()).fresh_lines(removed));
-                review.whole =
-                    base.is_none_or(str::is_empty) && fresh.iter().filter(|&&fresh| fresh).count() * 2 > fresh.len();
-            }
-            Coverage::Whole => {
-                review.left_out = self.profile.house(language).map(|house| {
-                    let base = base.unwrap_or_default();
-                    let key = xxh3_64_with_seed(path.as_bytes(), xxh3_64(base.as_bytes()));
-                    let Ok(left_out) =
-                        self.left_out.get_or::<Infallible>(key, || Ok(Arc::new(house.leave_out(path, base))));
-                    (key, left_out)
-                });
-            }
+        let base = base.unwrap_or_default();
+        if let Coverage::Added(removed) = coverage {
+            return self.cover_fresh(path, syntax, base, &Comparison::new(base, syntax.text()).fresh_lines(removed));
         }
-        self.cover(review, syntax, fresh.as_deref())
+        let left_out = self.profile.house(syntax.language()).map(|house| {
+            let key = xxh3_64_with_seed(path.as_bytes(), xxh3_64(base.as_bytes()));
+            let Ok(left_out) = self.left_out.get_or::<Infallible>(key, || Ok(Arc::new(house.leave_out(path, base))));
+            (key, left_out)
+        });
+        self.cover(FileReview { whole: true, left_out, ..FileReview::empty(path, syntax.language()) }, syntax, None)
+    }
+
+    fn cover_fresh(&self, path: &str, syntax: &Syntax, base: &str, fresh: &[bool]) -> Result<FileReview> {
+        let whole = base.is_empty() && fresh.iter().filter(|&&fresh| fresh).count() * 2 > fresh.len();
+        self.cover(FileReview { whole, ..FileReview::empty(path, syntax.language()) }, syntax, Some(fresh))
     }
 
     /// Judges the units that hold `fresh` lines, or else all of them.
@@ -172,18 +167,13 @@ impl Reviewer {
         let grows = |(_, comparison): &(_, &Comparison)| {
             comparison.added_lines().map(str::len).sum::<usize>() >= MIN_ADDED_BYTES
         };
-        let grown: Vec<_> = change.files.iter().zip(&comparisons).filter(grows).map(|(file, _)| file).collect();
+        let grown: Vec<_> = change.files.iter().zip(&comparisons).filter(grows).collect();
         progress.stage("Checking", grown.len());
-        let review = |file: &FileChange| {
+        let review = |(file, comparison): (&FileChange, &Comparison)| {
             progress.step(1)?;
-            let base = file.old.as_deref();
+            let base = file.old.as_deref().unwrap_or_default();
             Ok(match Syntax::parse(file.language, file.new.as_deref().unwrap_or_default()) {
-                Ok(syntax) => Ok(self.file(Subject {
-                    path: &file.path,
-                    syntax: &syntax,
-                    base,
-                    coverage: Coverage::Added(&removed),
-                })?),
+                Ok(syntax) => Ok(self.cover_fresh(&file.path, &syntax, base, &comparison.fresh_lines(&removed))?),
                 Err(skip) => Err((file.path.clone(), skip)),
             })
         };

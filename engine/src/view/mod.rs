@@ -76,7 +76,7 @@ impl Views {
         let key = |unit: &Unit| format!("{model:x} {:x}", key(unit.language, &unit.text));
         let mut all = Vec::with_capacity(units.len());
         for batch in units.chunks(BATCH) {
-            let stored: Vec<Option<Self>> = batch.iter().map(|unit| index.get("views", &key(unit))).collect();
+            let stored: Vec<Option<Self>> = index.get_all("views", batch.iter().map(|unit| key(unit)));
             let new: Vec<bool> = stored.iter().map(Option::is_none).collect();
             let fill = |(stored, unit): (Option<Self>, &&Unit)| {
                 stored.map_or_else(|| Self::of(models, unit.language, &unit.text), Ok)

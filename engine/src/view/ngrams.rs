@@ -1,11 +1,11 @@
 //! Hashed n-grams. None crosses a line and none needs a parse, so a tree's counts take one quick pass,
 //! and a diff says exactly how they change.
 
-use std::sync::LazyLock;
+use std::{cell::RefCell, sync::LazyLock};
 
 use rustc_hash::FxHashSet;
 
-use crate::language::Language;
+use crate::{language::Language, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -41,6 +41,33 @@ pub const BUCKETS: usize = STARTS[FAMILIES] as usize;
 /// Longer lines are data.
 const MAX_LINE_BYTES: usize = 400;
 
+/// Buckets handed over at once: enough for their cache misses to overlap, and few enough to stay in the nearest cache.
+const BATCH: usize = 2_048;
+
+const LOWER: u8 = 1;
+const UPPER: u8 = 2;
+const DIGIT: u8 = 4;
+const UNDERSCORE: u8 = 8;
+const FOREIGN: u8 = 16;
+
+/// What kind of word byte each byte is, or zero.
+const KINDS: [u8; 256] = {
+    let mut kinds = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        kinds[byte] = match byte as u8 {
+            b'a'..=b'z' => LOWER,
+            b'A'..=b'Z' => UPPER,
+            b'0'..=b'9' => DIGIT,
+            b'_' => UNDERSCORE,
+            128.. => FOREIGN,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    kinds
+};
+
 #[derive(Clone, Copy, Debug)]
 pub struct Gram {
     pub family: Family,
@@ -57,6 +84,10 @@ impl Gram {
     }
 }
 
+impl Family {
+    pub const ALL: [Self; FAMILIES] = [Self::Characters, Self::Names, Self::Parts, Self::Phrases, Self::Shapes];
+}
+
 static KEYWORDS: LazyLock<[FxHashSet<u64>; 3]> = LazyLock::new(|| {
     Language::ALL.map(|language| {
         let parser = &language.grammar().parser;
@@ -69,23 +100,68 @@ static KEYWORDS: LazyLock<[FxHashSet<u64>; 3]> = LazyLock::new(|| {
 pub fn scan(language: Language, text: &str, mut emit: impl FnMut(Gram)) {
     let keywords = &KEYWORDS[language as usize];
     let mut start = 0;
-    for whole in text.split('\n') {
+    for whole in text::lines(text) {
         let line = whole.trim_ascii().as_bytes();
         if !line.is_empty() && line.len() <= MAX_LINE_BYTES {
             let indent = whole.len() - whole.trim_ascii_start().len();
-            let mut emit = |family, hash, offset| emit(Gram { family, hash, offset: start + indent + offset });
-            characters(line, &mut emit);
-            lexemes(line, keywords, &mut emit);
+            let emit = &mut |family, hash, offset| emit(Gram { family, hash, offset: start + indent + offset });
+            characters(line, emit);
+            lexemes(line, keywords, emit);
         }
-        start += whole.len() + 1;
+        start += whole.len();
     }
 }
 
-pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+/// The buckets of the same n-grams, in batches of one family each. A table too large for the processor's caches is
+/// updated several times quicker from these than from inside the scan.
+pub fn scan_in_batches(language: Language, text: &str, mut emit: impl FnMut(Family, &[u32])) {
+    let mut batches: [Vec<u32>; FAMILIES] = std::array::from_fn(|_| Vec::with_capacity(BATCH));
+    let mut rest = text;
+    while !rest.is_empty() {
+        let beyond = rest.as_bytes().get(BATCH / 2..).and_then(|bytes| memchr::memchr(b'\n', bytes));
+        let lines;
+        (lines, rest) = rest.split_at(beyond.map_or(rest.len(), |newline| BATCH / 2 + newline + 1));
+        scan(
+            language,
+            lines,
+            #[inline(always)]
+            |gram| batches[gram.family as usize].push(gram.bucket()),
+        );
+        for (family, batch) in Family::ALL.into_iter().zip(&mut batches) {
+            emit(family, batch);
+            batch.clear();
+        }
+    }
 }
 
-#[inline]
+/// Keeps the first of each bucket, in a fraction of the time that sorting would take.
+pub fn keep_distinct(buckets: &mut Vec<u32>) {
+    thread_local!(static SEEN: RefCell<Vec<u64>> = RefCell::new(vec![0; BUCKETS.div_ceil(64)]));
+    SEEN.with_borrow_mut(|seen| {
+        let (seen, all, mut kept) = (&mut seen[..], &mut buckets[..], 0);
+        for at in 0..all.len() {
+            let bucket = all[at];
+            let (word, bit) = (&mut seen[bucket as usize / 64], 1 << (bucket % 64));
+            // Written without a branch, because whether a bucket is new cannot be predicted.
+            all[kept] = bucket;
+            kept += usize::from(*word & bit == 0);
+            *word |= bit;
+        }
+        buckets.truncate(kept);
+        buckets.iter().for_each(|&bucket| seen[bucket as usize / 64] = 0);
+    });
+}
+
+pub fn is_word_byte(byte: u8) -> bool {
+    kind(byte) != 0
+}
+
+#[inline(always)]
+fn kind(byte: u8) -> u8 {
+    KINDS[usize::from(byte)]
+}
+
+#[inline(always)]
 fn characters(line: &[u8], emit: &mut impl FnMut(Family, u64, usize)) {
     let mut window = u64::from(b'\n');
     for offset in 0..=line.len() {
@@ -99,14 +175,14 @@ fn characters(line: &[u8], emit: &mut impl FnMut(Family, u64, usize)) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn lexemes(line: &[u8], keywords: &FxHashSet<u64>, emit: &mut impl FnMut(Family, u64, usize)) {
     let (mut phrase, mut shapes) = ([0; 2], [0; 4]);
     let mut at = 0;
     while at <= line.len() {
         let spaces = line[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
         at += spaces;
-        let word = &line[at..at + line[at..].iter().take_while(|&&byte| is_word_byte(byte)).count()];
+        let (word, inner) = word(&line[at..]);
         let (lexeme, shape) = match word.first() {
             None => line.get(at).map_or((1, 1), |&symbol| (symbol.into(), symbol.into())),
             Some(b'0'..=b'9') => (hash(word), 2),
@@ -114,7 +190,7 @@ fn lexemes(line: &[u8], keywords: &FxHashSet<u64>, emit: &mut impl FnMut(Family,
                 let name = hash(word);
                 emit(Family::Names, name, at);
                 parts(word, |part| emit(Family::Parts, part, at));
-                (name, if keywords.contains(&name) { name } else { case_pattern(word) })
+                (name, if keywords.contains(&name) { name } else { case_pattern(word, inner) })
             }
         };
         let shape = mix(shape, spaces.min(2) as u64);
@@ -129,32 +205,54 @@ fn lexemes(line: &[u8], keywords: &FxHashSet<u64>, emit: &mut impl FnMut(Family,
     }
 }
 
-#[inline]
+/// The word that `bytes` start with, if any, and the kinds of the bytes between its first and its last.
+#[inline(always)]
+fn word(bytes: &[u8]) -> (&[u8], u8) {
+    if !bytes.first().is_some_and(|&first| is_word_byte(first)) {
+        return (&[], 0);
+    }
+    let (mut length, mut inner, mut last) = (1, 0, 0);
+    while length < bytes.len() && is_word_byte(bytes[length]) {
+        inner |= last;
+        last = kind(bytes[length]);
+        length += 1;
+    }
+    (&bytes[..length], inner)
+}
+
+/// A part is a run of letters. It ends where an upper-case letter follows a lower-case one.
+#[inline(always)]
 fn parts(word: &[u8], mut emit: impl FnMut(u64)) {
-    let hump = |a: &u8, b: &u8| a.is_ascii_lowercase() && b.is_ascii_uppercase();
-    for letters in word.split(|byte| !byte.is_ascii_alphabetic()) {
-        for part in letters.chunk_by(|a, b| !hump(a, b)) {
-            emit(part.iter().fold(7, |hash, byte| mix(hash, byte.to_ascii_lowercase().into())));
+    let mut at = 0;
+    while at < word.len() {
+        let (start, mut hash, mut allowed) = (at, 7, LOWER | UPPER);
+        while at < word.len() && kind(word[at]) & allowed != 0 {
+            allowed = LOWER | kind(word[at]);
+            hash = mix(hash, u64::from(word[at] | b' '));
+            at += 1;
         }
+        if at > start { emit(hash) } else { at += 1 }
     }
 }
 
-fn case_pattern(word: &[u8]) -> u64 {
-    let inner = word.get(1..word.len() - 1).unwrap_or_default();
+#[inline(always)]
+fn case_pattern(word: &[u8], inner: u8) -> u64 {
+    let (first, last) = (kind(word[0]), kind(word[word.len() - 1]));
     let traits = [
-        word[0] == b'_',
-        word[0].is_ascii_uppercase(),
+        first == UNDERSCORE,
+        first == UPPER,
         word.len() == 1,
-        word.len() > 1 && word[word.len() - 1] == b'_',
+        (word.len() > 1) & (last == UNDERSCORE),
         word.get(1) == Some(&b'_'),
-        inner.contains(&b'_'),
-        inner.iter().any(u8::is_ascii_uppercase),
-        word.iter().any(u8::is_ascii_lowercase),
-        !word.is_ascii(),
+        inner & UNDERSCORE != 0,
+        inner & UPPER != 0,
+        (first | inner | last) & LOWER != 0,
+        (first | inner | last) & FOREIGN != 0,
     ];
     traits.iter().fold(1, |pattern, &has| pattern << 1 | u64::from(has))
 }
 
+#[inline]
 fn hash(word: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(word)
 }
@@ -174,6 +272,20 @@ mod tests {
         let mut buckets = Vec::new();
         scan(Language::Java, text, |gram| buckets.extend((gram.family == family).then(|| gram.bucket())));
         buckets
+    }
+
+    #[test]
+    fn batches_hold_the_same_buckets_and_repeats_can_be_dropped() {
+        let text: String = (0..300).map(|n| format!("  int größe_{} = maxSize({n});\n\n", n % 7)).collect();
+        let mut batched: [Vec<u32>; FAMILIES] = Default::default();
+        scan_in_batches(Language::Java, text.trim_end(), |family, batch| batched[family as usize].extend(batch));
+        assert_eq!(batched, Family::ALL.map(|family| grams(&text, family)));
+        for mut buckets in batched {
+            let mut seen = FxHashSet::default();
+            let firsts: Vec<u32> = buckets.iter().copied().filter(|&bucket| seen.insert(bucket)).collect();
+            keep_distinct(&mut buckets);
+            assert_eq!(buckets, firsts);
+        }
     }
 
     #[test]

@@ -28,8 +28,10 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         project.index().clear();
     }
     // `check` and the editor judge against the default base. The status below brings in `HEAD`.
-    if let base @ Snapshot::Commit(_) = project.default_base()? {
-        project.profile(&base, &history::scope(&project)?, Depth::History, &Bar::new())?;
+    if let Snapshot::Commit(base) = project.default_base()?
+        && Some(&base) != history::head(&project)?.as_ref()
+    {
+        project.profile(&Snapshot::Commit(base), &history::scope(&project)?, Depth::History, &Bar::new())?;
     }
     let exit = status::show(&project, &args.status, global)?;
     if let Some(cause) = project.index().trouble() {

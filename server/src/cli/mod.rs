@@ -82,7 +82,7 @@ enum Command {
 
 impl Global {
     pub fn models(&self) -> Result<Arc<Models>> {
-        self.model.as_deref().map_or_else(Models::shipped, Models::load).map(Arc::new)
+        Models::open(self.model.as_deref()).map(Arc::new)
     }
 }
 

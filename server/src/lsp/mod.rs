@@ -8,7 +8,6 @@ mod capabilities;
 mod document;
 mod features;
 mod input;
-mod memory;
 mod options;
 mod pages;
 mod protocol;
@@ -28,7 +27,7 @@ const CONCURRENT_MESSAGES: usize = 64;
 
 /// Serves one editor until it leaves. Says whether it asked for a shutdown first.
 pub fn serve(models: impl FnOnce() -> Result<Arc<Models>> + Send + 'static) -> Result<bool> {
-    memory::keep_small();
+    crate::memory::keep_small();
     // Handlers only route messages, so one thread is enough, and keeps them in order.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let started = OnceLock::new();

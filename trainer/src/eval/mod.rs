@@ -131,7 +131,7 @@ impl Experiment<'_> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let models = args.model.as_deref().map_or_else(Models::shipped, Models::load)?;
+    let models = Models::open(args.model.as_deref())?;
     let mut saved = match &args.out {
         Some(out) => Some(
             fs::create_dir_all(out)

@@ -109,7 +109,7 @@ pub fn collect(
         let files = project.files(&snapshot)?;
         let scope = files.scope()?;
         let mut builder = project.builder(&files, &snapshot, &scope, &Silent);
-        builder.observer = &observer;
+        builder.observer = Some(&observer);
         let profile = builder.build(depth, None)?;
 
         let mut seen = seen.into_inner().expect("no panic while locked");

@@ -39,7 +39,7 @@ enum Part {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let models = Arc::new(args.model.as_deref().map_or_else(Models::shipped, Models::load)?);
+    let models = Arc::new(Models::open(args.model.as_deref())?);
     match args.part {
         Part::Rarity(args) => rarity::run(args),
         Part::Rules(args) => rules::run(args, &models),

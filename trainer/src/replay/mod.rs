@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<()> {
 
 pub(crate) fn tables(args: &Args) -> Result<Vec<Table>> {
     let list = args.list.read()?;
-    let models = Arc::new(args.model.as_deref().map_or_else(Models::shipped, Models::load)?);
+    let models = Arc::new(Models::open(args.model.as_deref())?);
     let variants: BTreeMap<String, Detector> = match &args.variants {
         Some(path) => serde_json::from_slice(&fs::read(path)?).with_context(|| path.display().to_string())?,
         None => BTreeMap::new(),

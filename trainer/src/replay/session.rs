@@ -53,7 +53,7 @@ pub fn replay(
     let (all, mut earlier) = (timeline.stretches.len(), None);
     let wanted = stretches.unwrap_or(all).min(all);
     for (base, stretch) in (0..wanted).map(|at| &timeline.stretches[(2 * at + 1) * all / (2 * wanted)]) {
-        let judge = Judge::new(project, base, earlier.as_deref(), planter.language(), variants)?;
+        let judge = Judge::new(project, base, earlier.take(), planter.language(), variants)?;
         for at in stretch.clone() {
             let (commit, edits) = &timeline.commits[at];
             let change = Change::from_edits(&blobs, edits, &judge.scope)?;
@@ -71,7 +71,7 @@ impl<'a> Judge<'a> {
     fn new(
         project: &'a Project,
         base: &ObjectId,
-        earlier: Option<&Profile>,
+        earlier: Option<Arc<Profile>>,
         language: Language,
         variants: &'a BTreeMap<String, Detector>,
     ) -> Result<Self> {
@@ -86,7 +86,7 @@ impl<'a> Judge<'a> {
             }
         };
         let mut builder = project.builder(&files, &snapshot, &scope, &Silent);
-        builder.observer = &observer;
+        builder.observer = Some(&observer);
         let profile = Arc::new(builder.build(Depth::History, earlier)?);
 
         let recent = profile.summary().iter().any(|house| house.language == language && house.calibrated_on_commits);

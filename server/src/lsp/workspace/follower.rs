@@ -12,6 +12,7 @@ use byline_engine::{
     baseline,
     gallery::Shelf,
     git::ObjectId,
+    language::Language,
     profile::{Depth, Profile},
     project::Project,
     settings,
@@ -44,6 +45,8 @@ type Subject = (Snapshot, u64, Vec<ObjectId>);
 struct Follower {
     session: Arc<Session>,
     root: Option<PathBuf>,
+    /// That of the file whose opening began the workspace.
+    first_language: Option<Language>,
     events: mpsc::Sender<Event>,
     standing: tokio::sync::watch::Sender<Arc<Standing>>,
     watcher: Option<RecommendedWatcher>,
@@ -59,12 +62,14 @@ struct Follower {
 pub fn start(
     session: Arc<Session>,
     root: Option<PathBuf>,
+    first_language: Option<Language>,
 ) -> (tokio::sync::watch::Receiver<Arc<Standing>>, mpsc::Sender<Event>) {
     let (standing, watching) = tokio::sync::watch::channel(Arc::new(Standing { knowledge: None, indexing: true }));
     let (events, received) = mpsc::channel();
     let follower = Follower {
         session: Arc::clone(&session),
         root,
+        first_language,
         events: events.clone(),
         standing,
         watcher: None,
@@ -137,7 +142,7 @@ impl Follower {
             }
             Some(_) if subject == self.subject => Course::SavedFiles,
             Some(profile) if profile.depth == Depth::History => Course::NewBase,
-            _ => Course::FromNothing,
+            _ => Course::FromNothing(self.first_language),
         };
         (self.subject, self.learner) = (subject, None);
         if let Some(stored) = project.stored_profile(&inputs.base, &inputs.scope, Depth::History) {

@@ -10,6 +10,7 @@ use std::{
 
 use anyhow::{Result, anyhow};
 use byline_engine::{
+    language::Language,
     profile::{Depth, Profile},
     project::Project,
     snapshot::Snapshot,
@@ -17,7 +18,7 @@ use byline_engine::{
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
 use super::{knowledge::Inputs, progress::Indicator};
-use crate::lsp::{memory, session::Session};
+use crate::{lsp::session::Session, memory};
 
 /// Dropping it cancels the work.
 pub struct Learner {
@@ -34,8 +35,8 @@ pub struct Lesson {
 /// What a learner has to build.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Course {
-    /// The house style first, which gives verdicts in seconds.
-    FromNothing,
+    /// The house style first, which gives verdicts in seconds, and before that the style of this language.
+    FromNothing(Option<Language>),
     /// The old profile serves meanwhile, so verdicts never drop back to the house style.
     NewBase,
     /// A folder is read again on every save, which is not worth a progress indicator.
@@ -56,11 +57,13 @@ impl Learner {
         let indicator = Indicator::new(shown.then(|| Arc::clone(session)), Arc::clone(&cancelled));
         let has_history = inputs.base != Snapshot::WorkTree;
         let depths = match course {
-            Course::FromNothing if has_history => &[Depth::House, Depth::History][..],
-            _ => &[Depth::History],
+            Course::FromNothing(first) if has_history => {
+                first.map(Depth::Language).into_iter().chain([Depth::House, Depth::History]).collect()
+            }
+            _ => vec![Depth::History],
         };
         session.workspaces.spawn(move || {
-            for &depth in depths {
+            for depth in depths {
                 // In the shared pool, the analysis of a keystroke would queue behind this.
                 let learn = || project.profile(&inputs.base, &inputs.scope, depth, &indicator);
                 let pool = ThreadPoolBuilder::new();

@@ -14,7 +14,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use byline_engine::git::Repository;
+use byline_engine::{git::Repository, language::Language};
 use tokio::sync::watch::Receiver;
 
 use self::follower::Event;
@@ -95,7 +95,8 @@ impl Workspaces {
         let mut by_root = locked(&self.by_root);
         by_root.retain(|_, workspace| workspace.strong_count() > 0);
         let workspace = by_root.get(&root).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (standing, events) = follower::start(Arc::clone(session), root.clone());
+            let (standing, events) =
+                follower::start(Arc::clone(session), root.clone(), file.and_then(Language::of_path));
             Arc::new(Workspace { root: root.clone(), standing, events })
         });
         by_root.insert(root, Arc::downgrade(&workspace));

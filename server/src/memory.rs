@@ -1,4 +1,4 @@
-//! The allocator's defaults suit a command that ends in seconds, not a server that sits beside an editor all day.
+//! The allocator's defaults suit neither a command that ends in a moment nor a server that runs all day.
 
 use std::ffi::{c_int, c_long};
 
@@ -10,11 +10,14 @@ unsafe extern "C" {
     safe fn mi_collect(force: bool);
 }
 
-/// Call it before any other thread starts. On a large repository it halves the peak, and shortens the start.
+/// For the server. Call it before any other thread starts.
 pub fn keep_small() {
     // A delayed return of freed memory waits for the next allocation, which an idle server never makes.
     mi_option_set(PURGE_DELAY, 0);
-    // Every thread would otherwise clear and hold huge pages that it barely uses.
+}
+
+/// Every thread would otherwise clear and hold huge pages that it barely uses, which can take longer than its work.
+pub fn refuse_huge_pages() {
     #[cfg(target_os = "linux")]
     // SAFETY: this request takes only integers.
     unsafe {

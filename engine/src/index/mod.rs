@@ -1,6 +1,8 @@
 //! The SQLite cache under a repository's git directory. Each value is a pure function of its key,
 //! so losing one costs only time: no failure here is an error.
 
+mod spill;
+
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -8,9 +10,11 @@ use std::{
     time::Duration,
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, params};
 use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::xxh3_64;
+
+use self::spill::Spill;
 
 /// Raise it whenever units, views or anything stored would come out differently.
 const EXTRACTOR_VERSION: u32 = 1;
@@ -64,13 +68,18 @@ impl Index {
     }
 
     pub fn get<T: DeserializeOwned>(&self, kind: &str, key: &str) -> Option<T> {
-        self.read("SELECT checksum, value FROM cache WHERE kind = ?1 AND key = ?2", kind, key)
+        self.get_all(kind, [key.to_owned()]).pop()?
+    }
+
+    /// In the order of `keys`. One transaction for many is several times quicker than one each.
+    pub fn get_all<T: DeserializeOwned>(&self, kind: &str, keys: impl IntoIterator<Item = String>) -> Vec<Option<T>> {
+        let keys: Vec<String> = keys.into_iter().collect();
+        self.read("key = ?2", kind, &keys)
     }
 
     /// The value stored last among those whose key starts with `prefix`.
     pub fn latest<T: DeserializeOwned>(&self, kind: &str, prefix: &str) -> Option<T> {
-        let newest = "SELECT max(rowid) FROM cache WHERE kind = ?1 AND instr(key, ?2) = 1";
-        self.read(&format!("SELECT checksum, value FROM cache WHERE rowid = ({newest})"), kind, prefix)
+        self.read("instr(key, ?2) = 1", kind, &[prefix.into()]).pop()?
     }
 
     /// Stores all of `entries` or none.
@@ -80,35 +89,72 @@ impl Index {
         if entries.is_empty() {
             return;
         }
-        self.with(|connection| {
-            let transaction = connection.transaction()?;
+        self.write(|connection| {
+            let mut insert = connection.prepare_cached("REPLACE INTO cache VALUES (?1, ?2, ?3, ?4)")?;
             for (key, value) in &entries {
-                let mut insert = transaction.prepare_cached("REPLACE INTO cache VALUES (?1, ?2, ?3, ?4)")?;
-                insert.execute(params![kind, key, xxh3_64(value) as i64, value])?;
+                let (checksum, spill) = (xxh3_64(value), self.spill().filter(|_| value.len() >= spill::MIN_BYTES));
+                if let Some(spill) = &spill {
+                    let failed = |error: std::io::Error| rusqlite::Error::ToSqlConversionFailure(error.into());
+                    spill.write(kind, checksum, value).map_err(failed)?;
+                }
+                insert.execute(params![kind, key, checksum as i64, spill.is_none().then_some(value)])?;
             }
-            transaction.commit()
+            Ok(())
         });
     }
 
     /// Drops all but the `count` values of a kind that were stored last.
     pub fn keep_latest(&self, kind: &str, count: u32) {
         let older = "SELECT rowid FROM cache WHERE kind = ?1 ORDER BY rowid DESC LIMIT -1 OFFSET ?2";
-        self.with(|connection| {
-            connection.execute(&format!("DELETE FROM cache WHERE rowid IN ({older})"), params![kind, count])
+        self.write(|connection| {
+            connection.execute(&format!("DELETE FROM cache WHERE rowid IN ({older})"), params![kind, count])?;
+            let mut kept = connection.prepare("SELECT checksum FROM cache WHERE kind = ?1")?;
+            let kept =
+                kept.query_map([kind], |row| Ok(row.get::<_, i64>(0)? as u64))?.collect::<Result<Vec<_>, _>>()?;
+            self.spill().inspect(|spill| spill.keep_only(kind, &kept));
+            Ok(())
         });
     }
 
     pub fn clear(&self) {
-        self.with(|connection| connection.execute("DELETE FROM cache", []));
+        self.write(|connection| {
+            self.spill().inspect(|spill| spill.clear());
+            connection.execute("DELETE FROM cache", []).map(drop)
+        });
     }
 
-    fn read<T: DeserializeOwned>(&self, query: &str, kind: &str, key: &str) -> Option<T> {
-        let (checksum, value): (i64, Vec<u8>) = self.with(|connection| {
-            let mut statement = connection.prepare_cached(query)?;
-            statement.query([kind, key])?.next()?.map(<_>::try_from).transpose()
-        })??;
-        // SQLite notices damage to its structure, but not to a value.
-        (xxh3_64(&value) as i64 == checksum).then(|| postcard::from_bytes(&value).ok())?
+    fn spill(&self) -> Option<Spill<'_>> {
+        self.path.as_ref()?.parent().map(Spill)
+    }
+
+    fn read<T: DeserializeOwned>(&self, key_fits: &str, kind: &str, keys: &[String]) -> Vec<Option<T>> {
+        // The row is asked again, since a damaged index of keys can lead to another key's sound value.
+        let fits = format!("kind = ?1 AND {key_fits}");
+        let newest = format!("SELECT max(rowid) FROM cache WHERE {fits}");
+        let query = format!("SELECT checksum, value FROM cache NOT INDEXED WHERE rowid = ({newest}) AND {fits}");
+        let decode = |row: &rusqlite::Row| {
+            let checksum = row.get::<_, i64>(0).ok()? as u64;
+            // SQLite notices damage to its structure, but not to a value.
+            match row.get_ref(1).ok()?.as_blob_or_null().ok()? {
+                Some(value) => (xxh3_64(value) == checksum).then(|| postcard::from_bytes(value).ok())?,
+                None => postcard::from_bytes(&self.spill()?.read(kind, checksum)?).ok(),
+            }
+        };
+        let values = self.with(|connection| {
+            let transaction = connection.transaction()?;
+            let mut statement = transaction.prepare_cached(&query)?;
+            keys.iter().map(|key| Ok(statement.query([kind, key])?.next()?.and_then(decode))).collect()
+        });
+        values.unwrap_or_else(|| keys.iter().map(|_| None).collect())
+    }
+
+    /// It holds the write lock throughout, so no other process removes a file before its row is written.
+    fn write(&self, action: impl FnOnce(&Connection) -> rusqlite::Result<()>) {
+        self.with(|connection| {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            action(&transaction)?;
+            transaction.commit()
+        });
     }
 
     fn with<T>(&self, action: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Option<T> {
@@ -168,8 +214,11 @@ fn prepare(connection: Connection) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
+/// The statements here are sound, so one that SQLite rejects has met a damaged schema.
 fn is_corrupt(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+    use ErrorCode::{ConstraintViolation, DatabaseCorrupt, NotADatabase, Unknown};
+    matches!(error, rusqlite::Error::SqlInputError { .. })
+        || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase | ConstraintViolation | Unknown))
 }
 
 fn remove(path: &Path) {
@@ -199,11 +248,41 @@ mod tests {
     }
 
     #[test]
+    fn a_large_value_has_a_file_for_as_long_as_it_is_kept_and_damage_to_that_is_noticed() {
+        let (_kept, folder) = folder();
+        let files = || -> Vec<PathBuf> {
+            let paths = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+            paths.filter(|path| path.extension().is_some_and(|extension| extension == "value")).collect()
+        };
+        let (index, large) = (Index::open(&folder), |letter: &str| letter.repeat(spill::MIN_BYTES));
+        index.put("n", ["a", "b"].map(|letter| (letter.to_owned(), large(letter))));
+        index.keep_latest("n", 1);
+        assert!(files().len() == 1 && index.get("n", "b") == Some(large("b")));
+
+        fs::write(&files()[0], postcard::to_stdvec(&large("c")).unwrap()).unwrap();
+        assert!(index.get::<String>("n", "b").is_none());
+        index.put("n", [("b".into(), large("b"))]);
+        assert!(index.get("n", "b") == Some(large("b")));
+        index.clear();
+        assert!(files().is_empty());
+    }
+
+    #[test]
     fn a_corrupt_file_is_replaced() {
         let (_kept, folder) = folder();
         fs::write(folder.join("index.sqlite"), [7; 40_000]).unwrap();
         Index::open(&folder).put("n", [("a".into(), 1)]);
         assert_eq!(Index::open(&folder).get("n", "a"), Some(1));
+    }
+
+    #[test]
+    fn a_damaged_schema_is_replaced() {
+        let (_kept, folder) = folder();
+        Index::open(&folder).with(|connection| connection.execute("ALTER TABLE cache RENAME value TO valve", []));
+        let index = Index::open(&folder);
+        assert_eq!(index.get::<u8>("n", "a"), None);
+        index.put("n", [("a".into(), 1)]);
+        assert_eq!((index.get("n", "a"), index.trouble()), (Some(1), None));
     }
 
     #[test]
