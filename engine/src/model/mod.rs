@@ -13,6 +13,7 @@ pub mod runtime;
 pub mod scan;
 #[cfg(test)]
 mod tests;
+mod vet;
 mod windows;
 
 use std::ops::Range;

@@ -29,6 +29,13 @@ pub const VOCABULARY: &str = "vocabulary";
 /// The metadata key for the kind of bigrams that FDR was trained on.
 pub const BIGRAM_KIND: &str = "bigrams";
 
+/// Operator set 13 and its file version are from 2020, so every runtime reads them.
+pub const OPERATOR_SET: i64 = 13;
+pub const IR_VERSION: i64 = 7;
+/// `AttributeProto.AttributeType` values.
+pub const INT: i32 = 2;
+pub const INTS: i32 = 7;
+
 /// `TensorProto.DataType` values.
 pub const FLOAT: i32 = 1;
 pub const INT64: i32 = 7;
@@ -230,18 +237,16 @@ impl Model {
         let cut = graph.nodes.iter().position(|node| node.outputs.iter().any(|output| output == FEATURES));
         let nodes = &graph.nodes[cut.with_context(|| format!("the graph has no tensor named `{FEATURES}`"))? + 1..];
         let used = |tensor: &&Tensor| nodes.iter().any(|node| node.inputs.contains(&tensor.name));
-        Ok(Model {
-            ir_version: self.ir_version,
-            opset_import: self.opset_import.clone(),
-            graph: Graph {
-                nodes: nodes.to_vec(),
-                name: "head".to_owned(),
-                initializers: graph.initializers.iter().filter(used).cloned().collect(),
-                inputs: vec![Value::row(FEATURES, FLOAT, Some(width))],
-                outputs: graph.outputs.clone(),
-            },
-            ..Model::default()
-        })
+        let mut graph = Graph {
+            nodes: nodes.to_vec(),
+            name: "head".to_owned(),
+            initializers: graph.initializers.iter().filter(used).cloned().collect(),
+            inputs: vec![Value::row(FEATURES, FLOAT, Some(width))],
+            outputs: Vec::new(),
+        };
+        graph.outputs.push(Value::row(EMBEDDING, FLOAT, Some(super::vet::head(&graph, width)?)));
+        let opset_import = vec![OperatorSet { version: OPERATOR_SET }];
+        Ok(Model { ir_version: IR_VERSION, opset_import, graph, ..Model::default() })
     }
 }
 

@@ -1,15 +1,10 @@
 //! Writes a network as a standard ONNX graph.
 
-use byline_engine::model::onnx::{self, Attribute, Entry, Model, Node, OperatorSet, Value};
+use byline_engine::model::onnx::{
+    self, Attribute, Entry, INT, INTS, IR_VERSION, Model, Node, OPERATOR_SET, OperatorSet, Value,
+};
 use candle_core::{Result, Tensor};
 use prost::Message;
-
-/// Operator set 13 and its file version are from 2020, so every runtime reads them.
-const OPERATOR_SET: i64 = 13;
-const IR_VERSION: i64 = 7;
-/// `AttributeProto.AttributeType` values.
-const INT: i32 = 2;
-const INTS: i32 = 7;
 
 #[derive(Default)]
 pub struct GraphWriter(Model);
