@@ -5,7 +5,7 @@
 use std::{
     env,
     ops::Range,
-    thread,
+    panic::{AssertUnwindSafe, catch_unwind},
     time::{Duration, Instant},
 };
 
@@ -31,17 +31,17 @@ const REPORT_EVERY: Duration = Duration::from_secs(20);
 
 /// Gives each round a generator seeded with its number, and fails if any round panics. `round` says whether its input
 /// was accepted. Some must be and some not, or the rounds tested one half of the parser only.
-pub fn run(usual_rounds: u64, round: impl Fn(&mut StdRng) -> bool + Sync) {
+pub fn run(usual_rounds: u64, round: impl Fn(&mut StdRng) -> bool) {
     let rounds = asked_rounds().unwrap_or(0..usual_rounds);
     let (mut accepted, mut refused, mut failed, mut reported) = (0u64, 0u64, Vec::new(), Instant::now());
     for number in rounds.clone() {
-        // A panic, an abort and a stack overflow all print their thread's name.
-        let named = thread::Builder::new().name(format!("round {number}"));
-        let play = || round(&mut StdRng::seed_from_u64(number));
-        match thread::scope(|scope| named.spawn_scoped(scope, play).unwrap().join()) {
+        match catch_unwind(AssertUnwindSafe(|| round(&mut StdRng::seed_from_u64(number)))) {
             Ok(true) => accepted += 1,
             Ok(false) => refused += 1,
-            Err(_) => failed.push(number),
+            Err(_) => {
+                eprintln!("round {number} failed");
+                failed.push(number);
+            }
         }
         if number + 1 == rounds.end || reported.elapsed() > REPORT_EVERY {
             eprintln!("{accepted} accepted, {refused} refused, {} failed", failed.len());

@@ -5,6 +5,7 @@ pub mod baseline;
 pub mod change;
 pub mod compare;
 pub mod copy;
+mod disk;
 pub mod finding;
 pub mod fusion;
 #[cfg(test)]
@@ -15,6 +16,7 @@ pub mod history;
 pub mod ignore_comment;
 pub mod index;
 pub mod language;
+pub mod limits;
 pub mod memo;
 pub mod model;
 pub mod patch;
@@ -22,6 +24,8 @@ pub mod policy;
 pub mod profile;
 pub mod progress;
 pub mod project;
+#[cfg(test)]
+mod properties;
 pub mod proposal;
 pub mod review;
 pub mod scope;

@@ -86,7 +86,17 @@ impl Default for Severities {
 impl Settings {
     /// An error starts with `byline.toml:LINE:` and quotes the line.
     pub fn parse(text: &str) -> Result<Self> {
-        toml::from_str(text).map_err(|error| located(text, error.span().map_or(0, |span| span.start), error.message()))
+        let settings: Self = toml::from_str(text)
+            .map_err(|error| located(text, error.span().map_or(0, |span| span.start), error.message()))?;
+        // A name in another encoding would quietly match nothing. In a comment it does no harm.
+        let mut names = settings.exclude.iter().chain(&settings.exclude_authors).chain(&settings.galleries);
+        match names.find(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
+            Some(name) => {
+                let offset = text.find(name.trim_start_matches('/')).unwrap_or(0);
+                Err(located(text, offset, "this holds bytes that are not UTF-8: save the file as UTF-8"))
+            }
+            None => Ok(settings),
+        }
     }
 
     pub fn severity(&self, rule: Rule) -> Severity {

@@ -4,7 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{syntax::MAX_PARSE_TIME, text::MAX_FILE_BYTES};
+use crate::{
+    limits::{MAX_LINE_BYTES, MAX_NESTING, MAX_TOKENS},
+    syntax::MAX_PARSE_TIME,
+    text::MAX_FILE_BYTES,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Skip {
@@ -19,6 +23,9 @@ pub enum Skip {
     /// Git does not have the content, as in a partial clone.
     MissingObject,
     Unreadable(String),
+    LineTooLong,
+    TooDeep,
+    TooManyTokens,
 }
 
 impl fmt::Display for Skip {
@@ -26,6 +33,9 @@ impl fmt::Display for Skip {
         match self {
             Self::Binary => write!(f, "binary: it holds NUL bytes"),
             Self::TooLarge => write!(f, "larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+            Self::LineTooLong => write!(f, "a line is longer than the limit of {} KiB", MAX_LINE_BYTES >> 10),
+            Self::TooDeep => write!(f, "brackets nest deeper than the limit of {MAX_NESTING}"),
+            Self::TooManyTokens => write!(f, "more than the limit of {MAX_TOKENS} tokens"),
             Self::TooSlowToParse => write!(f, "not parsed within the limit of {} s", MAX_PARSE_TIME.as_secs()),
             Self::Generated => write!(f, "generated"),
             Self::Vendored => write!(f, "vendored"),

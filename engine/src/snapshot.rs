@@ -1,20 +1,17 @@
 //! A project's files as of one commit, or as they are on disk.
 
-use std::{
-    fs,
-    io::Write,
-    path::{Component, Path},
-};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
+pub use crate::disk::{read_inside, relative, replace_at_root};
 use crate::{
+    disk,
     git::{Blobs, ObjectId, Repository},
     scope::Scope,
     settings::{self, Settings},
     skip::Skip,
-    text,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,16 +53,7 @@ impl<'a> Files<'a> {
 
     /// For a folder outside any repository. Hidden folders and what `.gitignore` names are passed over.
     pub fn of_folder(root: &'a Path) -> Result<Self> {
-        let visible = |entry: &ignore::DirEntry| {
-            entry.depth() == 0 || !entry.path().is_dir() || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let mut walk = ignore::WalkBuilder::new(root);
-        walk.hidden(false).parents(false).require_git(false).filter_entry(visible);
-        let mut list = Vec::new();
-        for entry in walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir())) {
-            list.extend(relative(root, entry.path()).as_deref().map(File::on_disk));
-        }
-        Ok(Self::sorted(root, None, list))
+        Ok(Self::sorted(root, None, disk::walk(root).iter().map(|path| File::on_disk(path)).collect()))
     }
 
     fn sorted(root: &'a Path, blobs: Option<Blobs<'a>>, mut list: Vec<File>) -> Self {
@@ -119,36 +107,4 @@ impl File {
     fn on_disk(path: &str) -> Self {
         Self { path: path.into(), id: None, link: false }
     }
-}
-
-/// Reads `root/path` unless that means leaving `root` or following a link. `None` if there is no such file.
-pub fn read_inside(root: &Path, path: &str) -> Option<Result<String, Skip>> {
-    let mut full = root.to_path_buf();
-    for component in Path::new(path).components() {
-        if !matches!(component, Component::Normal(_) | Component::CurDir) {
-            return Some(Err(Skip::Unreadable("it lies outside the repository".into())));
-        }
-        full.push(component);
-        match full.symlink_metadata() {
-            Ok(metadata) if metadata.is_symlink() => return Some(Err(Skip::SymbolicLink)),
-            Err(error) if error.kind() != std::io::ErrorKind::PermissionDenied => return None,
-            _ => {}
-        }
-    }
-    Some(text::read(&full))
-}
-
-/// Writes one of the files that steer byline. An interrupted write leaves the old one.
-pub fn replace_at_root(root: &Path, name: &'static str, text: &str) -> Result<()> {
-    // Not the default of a temporary file, which only its owner may read.
-    let mut file = tempfile::Builder::new().make_in(root, |path| fs::File::create_new(path)).context(name)?;
-    file.write_all(text.as_bytes()).context(name)?;
-    file.persist(root.join(name)).context(name)?;
-    Ok(())
-}
-
-/// `path` below `root`, with forward slashes.
-pub fn relative(root: &Path, path: &Path) -> Option<String> {
-    let parts: Vec<_> = path.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
-    Some(parts.join("/"))
 }

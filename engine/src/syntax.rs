@@ -4,16 +4,20 @@ use std::{
     borrow::Cow,
     cell::RefCell,
     ops::ControlFlow,
-    sync::Once,
+    sync::{Mutex, Once, PoisonError},
     time::{Duration, Instant},
 };
 
 use tree_sitter::{Allocator, InputEdit, Node, ParseOptions, Parser, Point, Tree, TreeCursor};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{language::Language, skip::Skip, text::MAX_FILE_BYTES};
+use crate::{language::Language, limits, skip::Skip};
 
 /// At several megabytes a second, ordinary source of the largest size allowed parses well within this.
 pub const MAX_PARSE_TIME: Duration = Duration::from_secs(5);
+
+/// A longer gap between the parser's reports counts as this, so that suspending byline does not get a file skipped.
+const MAX_PARSE_STEP: Duration = Duration::from_secs(2);
 
 /// Error recovery depends on the tree it starts from. Up to this size, parsing broken source again
 /// from nothing still fits between keystrokes; past it, that waits for `Syntax::settle`.
@@ -105,19 +109,29 @@ impl Syntax {
 
 fn parse(language: Language, input: &[u8], old: Option<&Tree>) -> Result<Tree, Skip> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(new_parser()));
-    if input.len() > MAX_FILE_BYTES + 1 {
-        return Err(Skip::TooLarge);
+    // One run may parse a file to learn from it, to judge it and to show it, and should wait for it only once.
+    static TOO_SLOW: Mutex<Vec<u64>> = Mutex::new(Vec::new());
+    let too_slow = || TOO_SLOW.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = xxh3_64_with_seed(input, language as u64);
+    limits::check(input)?;
+    if too_slow().contains(&key) {
+        return Err(Skip::TooSlowToParse);
     }
-    let started = Instant::now();
-    let mut in_time =
-        |_: &_| if started.elapsed() < MAX_PARSE_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-    PARSER.with_borrow_mut(|parser| {
+    let (mut spent, mut last) = (Duration::ZERO, Instant::now());
+    let mut in_time = |_: &_| {
+        let now = Instant::now();
+        spent += (now - std::mem::replace(&mut last, now)).min(MAX_PARSE_STEP);
+        if spent < MAX_PARSE_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let tree = PARSER.with_borrow_mut(|parser| {
         // This also discards what an abandoned parse left behind.
         parser.set_language(&language.grammar().parser).expect("grammars are built for this tree-sitter");
         let options = ParseOptions::new().progress_callback(&mut in_time);
         let mut read = |offset: usize, _| input.get(offset..).unwrap_or_default();
-        parser.parse_with_options(&mut read, old, Some(options)).ok_or(Skip::TooSlowToParse)
-    })
+        parser.parse_with_options(&mut read, old, Some(options))
+    });
+    too_slow().extend(tree.is_none().then_some(key));
+    tree.ok_or(Skip::TooSlowToParse)
 }
 
 /// Parsing allocates for every node, and spent an eighth of its time in the system's allocator.
@@ -207,14 +221,14 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_walked_without_recursion() {
-        let text = format!("x = {}1{}\n", "(".repeat(20_000), ")".repeat(20_000));
-        let (mut depth, mut deepest) = (0, 0);
+        let text = format!("x = {}1{}\n", "(".repeat(limits::MAX_NESTING), ")".repeat(limits::MAX_NESTING));
+        let (mut depth, mut deepest) = (0isize, 0);
         Syntax::parse(Language::Python, text).unwrap().walk(|step| {
             depth += if matches!(step, Step::Enter(_)) { 1 } else { -1 };
             deepest = deepest.max(depth);
             true
         });
         assert_eq!(depth, 0);
-        assert!(deepest > 20_000);
+        assert!(deepest > limits::MAX_NESTING as isize);
     }
 }

@@ -166,17 +166,3 @@ fn the_first_commit_can_pass_the_hook() {
     repo.write("a.py", foreign()).git(&["add", "a.py"]);
     repo.byline(&["check", "--staged", "--fail-on=copied-code"]).exits(0).says("too little evidence");
 }
-
-#[test]
-fn no_configured_command_runs() {
-    let repo = Repo::example();
-    repo.write(".gitattributes", "*.py filter=marker diff=marker\n").commit("A", "Filter");
-    repo.append(FILE, foreign()).git(&["add", FILE]);
-    let marker = repo.outside("marker");
-    for key in ["filter.marker.clean", "diff.marker.textconv", "diff.external", "core.fsmonitor"] {
-        repo.git(&["config", key, &format!("touch '{}'; cat", marker.display())]);
-    }
-    repo.append(FILE, NATIVE);
-    assert_eq!([findings(&repo, &[]), findings(&repo, &["--staged"])], [FLAGGED; 2]);
-    assert!(!marker.exists());
-}

@@ -8,5 +8,7 @@ mod history;
 mod lsp;
 mod policy;
 mod profile;
+#[cfg(unix)]
+mod robust;
 mod updates;
 mod usage;

@@ -16,9 +16,10 @@ use super::{
     license::{self, Licenses},
 };
 use crate::{
-    git::{ObjectId, Repository, Signature},
+    git::{self, ObjectId, Repository, Signature},
     history::History,
     index::Index,
+    limits,
     progress::Progress,
     scope::{self, Scope},
     settings::Settings,
@@ -156,6 +157,7 @@ impl Enrolment {
                 Err(skip) => return Ok(Err(skip)),
             };
             let text = files.read(path)?.unwrap_or_else(|| Err(Skip::Unreadable("it cannot be opened by name".into())));
+            let text = text.and_then(|text| limits::check(text.as_bytes()).map(|()| text));
             Ok(text.and_then(|text| if scope::generated(&text) { Err(Skip::Generated) } else { Ok(text) }).map(
                 |text| {
                     let license = licenses
@@ -243,7 +245,7 @@ impl Enrolment {
 fn clone(request: &Request, progress: &dyn Progress) -> Result<tempfile::TempDir> {
     progress.stage(&format!("Cloning {}", request.origin()), 0);
     let folder = tempfile::tempdir().context("cannot make a temporary folder to clone into")?;
-    let mut command = Command::new("git");
+    let mut command = Command::new(git::program());
     command.args(["clone", "--quiet", "--bare", "--single-branch", "--template=", "--", &request.source, "."]);
     // Other transports, such as `ext::`, run commands.
     command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file").current_dir(folder.path()).stdin(Stdio::null());

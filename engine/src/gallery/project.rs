@@ -121,8 +121,14 @@ fn inside(root: &Path, path: &str) -> Result<PathBuf> {
 fn first_seen(repository: &Repository, tip: &ObjectId, path: &str, line: &str) -> Result<Option<Written>> {
     let plain = ["--no-show-signature", "--no-textconv", "--no-ext-diff", "--no-notes", "--no-patch", "--no-color"];
     let search = format!("-S{line}");
-    let log = repository
-        .run(&[&["log", "--follow", "--format=%H %at", &search], &plain[..], &[tip.as_str(), "--", path]].concat())?;
+    let log = repository.run(
+        &[
+            &["log", "--follow", "--root", "--encoding=UTF-8", "--format=%H %at", &search],
+            &plain[..],
+            &[tip.as_str(), "--", path],
+        ]
+        .concat(),
+    )?;
     let written = |line: &str| {
         line.split_once(' ').and_then(|(id, time)| Some(Written { commit: id.into(), time: time.parse().ok()? }))
     };

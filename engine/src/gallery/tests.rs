@@ -1,7 +1,4 @@
-use std::{
-    fs,
-    sync::atomic::{AtomicUsize, Ordering},
-};
+use std::{cell::Cell, fs};
 
 use rand::prelude::*;
 
@@ -26,7 +23,7 @@ fn fuzzed_galleries_are_refused_or_imported_and_searched() {
 
     let words =
         ["null", "1,1", "[]", "{}", "\"\"", "../", "/", "\\r", "\\n", "\\u0000", "é", "\n", "java", "cpp", "true"];
-    let traced = AtomicUsize::new(0);
+    let traced = Cell::new(0);
     fuzz::run(60, |rng| {
         let json = fixtures.choose(rng).unwrap().as_bytes();
         let pack = |json: &[u8]| zstd::encode_all(json, 1).unwrap();
@@ -42,12 +39,12 @@ fn fuzzed_galleries_are_refused_or_imported_and_searched() {
         assert_eq!(shelf.galleries().unwrap().len(), usize::from(imported));
 
         let galleries = Galleries::open(shelf, Vec::new(), models.clone(), &Silent);
-        traced.fetch_add(galleries.copies(&suspect).len(), Ordering::Relaxed);
+        traced.set(traced.get() + galleries.copies(&suspect).len());
         let likenesses = galleries.likenesses(Language::Python, &voice);
         assert!(likenesses.iter().flat_map(|it| &it.candidates).all(|it| (0.0..=1.0).contains(&it.probability)));
         imported
     });
-    assert!(traced.into_inner() > 0);
+    assert!(traced.get() > 0);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! repository's configuration names and never fetches.
 
 mod blobs;
+mod discover;
 mod log;
 mod stage;
 #[cfg(test)]
@@ -9,7 +10,7 @@ mod tests;
 mod tree;
 
 use std::{
-    fmt, fs,
+    env, fmt, fs,
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
@@ -60,30 +61,6 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// The repository that holds `path`, or `None` outside any.
-    pub fn discover(path: &Path) -> Result<Option<Self>> {
-        let path = std::path::absolute(path)?;
-        let folder = path.ancestors().find(|folder| folder.is_dir()).context("no such folder")?;
-        let folder = folder.canonicalize().with_context(|| folder.display().to_string())?;
-        let asked = ["--path-format=absolute", "--git-dir", "--git-common-dir", "--is-inside-work-tree", "--show-cdup"];
-        let output = match git(&folder).arg("rev-parse").args(asked).output() {
-            Ok(output) => output,
-            Err(_) if !folder.ancestors().any(|folder| folder.join(".git").exists()) => return Ok(None),
-            Err(error) => bail!("could not run git ({error}): install it, or put it on the PATH"),
-        };
-        if String::from_utf8_lossy(&output.stderr).contains("not a git repository (or any") {
-            return Ok(None);
-        }
-        let answer = String::from_utf8_lossy(&succeeded("rev-parse", output)?).into_owned();
-        let [git_dir, common_dir, inside, rest @ ..] = &answer.lines().collect::<Vec<_>>()[..] else {
-            bail!("git rev-parse gave an unexpected answer: {answer:?}");
-        };
-        let bare = *inside != "true";
-        let levels = rest.first().map_or(0, |up| up.matches("..").count());
-        let root = if bare { Path::new(git_dir) } else { folder.ancestors().nth(levels).unwrap_or(&folder) };
-        Ok(Some(Self { root: root.into(), bare, git_dir: git_dir.into(), common_dir: common_dir.into() }))
-    }
-
     /// The top of the work tree, or the git directory where there is none.
     pub fn root(&self) -> &Path {
         &self.root
@@ -104,7 +81,10 @@ impl Repository {
 
     /// Clean filters still run for subcommands that read the work tree's files, such as `status` and `diff`: use none.
     pub fn command(&self) -> Command {
-        git(&self.root)
+        let mut command = git(&self.root);
+        // Whatever `core.worktree` says.
+        command.arg("--work-tree=.");
+        command
     }
 
     pub fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
@@ -176,11 +156,22 @@ impl Repository {
     }
 }
 
+/// Git, from the folders that the `PATH` names in full. Through a relative one, a repository could supply its own.
+pub(crate) fn program() -> PathBuf {
+    let name = format!("git{}", env::consts::EXE_SUFFIX);
+    let Some(folders) = env::var_os("PATH") else { return name.into() };
+    let mut candidates = env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|it| it.join(&name));
+    // Starting the empty path fails as a missing program does.
+    candidates.find(|path| path.is_file()).unwrap_or_default()
+}
+
 fn git(folder: &Path) -> Command {
-    let mut command = Command::new("git");
+    let mut command = Command::new(program());
     command
         .args(["--no-pager", "--literal-pathspecs", "--no-replace-objects"])
         .args(["-c", "core.fsmonitor=false", "-c", "core.quotepath=false"])
+        // These name files anywhere for git to read, or change what it finds in a commit's message.
+        .args(["-c", "log.mailmap=false", "-c", "diff.orderFile=/dev/null", "-c", "trailer.separators=:"])
         .envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")])
         // Before git 2.45, only this stops a partial clone from fetching.
         .env("GIT_ALLOW_PROTOCOL", "")

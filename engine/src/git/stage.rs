@@ -5,7 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{ObjectId, Repository};
+use super::{
+    ObjectId, Repository,
+    tree::{FILE_MODE, LINK_MODE},
+};
 
 /// By path.
 pub type Stage = FxHashMap<String, Staged>;
@@ -13,6 +16,7 @@ pub type Stage = FxHashMap<String, Staged>;
 pub struct Staged {
     pub id: Option<ObjectId>,
     pub regular: bool,
+    pub link: bool,
     pub conflicted: bool,
     /// Left off the disk by a sparse checkout.
     pub sparse: bool,
@@ -36,9 +40,10 @@ pub(super) fn parse(listing: &str) -> Stage {
         rest = &after[details..];
         let Some((fields, path)) = header.split_once('\t') else { continue };
         let [tag, mode, id, stage] = fields.split(' ').collect::<Vec<_>>()[..] else { continue };
-        let (regular, conflicted, sparse) = (mode.starts_with("100"), stage != "0", tag == "S");
+        let (regular, link, conflicted, sparse) =
+            (mode.starts_with(FILE_MODE), mode == LINK_MODE, stage != "0", tag == "S");
         let stamp = parse_stamp(&after[..details]);
-        entries.insert(path.into(), Staged { id: ObjectId::parse(id), regular, conflicted, sparse, stamp });
+        entries.insert(path.into(), Staged { id: ObjectId::parse(id), regular, link, conflicted, sparse, stamp });
     }
     entries
 }

@@ -42,7 +42,7 @@ fn fuzzed_output_gives_only_whole_records() {
                 entries.len() == 2
             }
             2 => {
-                let edits = tree::parse_edits(&altered(&edits), Vec::new()).concat();
+                let edits = tree::parse_edits(&altered(&edits), tree::FILE_MODE, Vec::new()).concat();
                 assert!(edits.iter().all(|edit| edit.old != edit.new && edit.old.iter().chain(&edit.new).all(is_id)));
                 edits.len() == 2
             }

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::{ObjectId, Repository, fields};
 
 const DIFF_TREE: [&str; 7] = ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature"];
-const LINK_MODE: &str = "120000";
+/// How the modes of regular files and of symbolic links start.
+pub(super) const FILE_MODE: &str = "100";
+pub(super) const LINK_MODE: &str = "120000";
 
 /// A file or symbolic link in a tree. Submodules are other repositories, so they are left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,14 +47,21 @@ impl Repository {
         }
         let input: String = commits.iter().flat_map(|id| [id.as_str(), "\n"]).collect();
         let args = [&DIFF_TREE[..], &["--stdin", "--root", "--always"]].concat();
-        let edits = parse_edits(&String::from_utf8_lossy(&self.run_with_input(&args, input.as_bytes())?), Vec::new());
+        let edits = parse_edits(
+            &String::from_utf8_lossy(&self.run_with_input(&args, input.as_bytes())?),
+            FILE_MODE,
+            Vec::new(),
+        );
         anyhow::ensure!(edits.len() == commits.len(), "git diff-tree could not read a commit");
         Ok(edits)
     }
 
-    pub fn edits_between(&self, old: &ObjectId, new: &ObjectId) -> Result<Vec<Edit>> {
+    /// The regular files that differ, and the paths of symbolic links that are new or lead elsewhere.
+    pub fn edits_between(&self, old: &ObjectId, new: &ObjectId) -> Result<(Vec<Edit>, Vec<String>)> {
         let output = self.run(&[&DIFF_TREE[..], &[old.as_str(), new.as_str()]].concat())?;
-        Ok(parse_edits(&String::from_utf8_lossy(&output), vec![Vec::new()]).concat())
+        let of_mode = |mode| parse_edits(&String::from_utf8_lossy(&output), mode, vec![Vec::new()]).concat();
+        let links = of_mode(LINK_MODE).into_iter().filter(|edit| edit.new.is_some()).map(|edit| edit.path);
+        Ok((of_mode(FILE_MODE), links.collect()))
     }
 }
 
@@ -65,9 +74,9 @@ pub(super) fn parse_entries(output: &str) -> Vec<Entry> {
     fields(output).filter_map(entry).collect()
 }
 
-/// Adds to the last of `commits`, and starts a new one at each commit id.
-pub(super) fn parse_edits(output: &str, mut commits: Vec<Vec<Edit>>) -> Vec<Vec<Edit>> {
-    let regular = |mode: &str, id| ObjectId::parse(id).filter(|_| mode.starts_with("100"));
+/// Adds to the last of `commits`, and starts a new one at each commit id. Only files whose mode starts with `kind` count.
+pub(super) fn parse_edits(output: &str, kind: &str, mut commits: Vec<Vec<Edit>>) -> Vec<Vec<Edit>> {
+    let of_kind = |mode: &str, id| ObjectId::parse(id).filter(|_| mode.starts_with(kind));
     let mut fields = fields(output);
     while let Some(field) = fields.next() {
         let Some(header) = field.strip_prefix(':') else {
@@ -77,7 +86,7 @@ pub(super) fn parse_edits(output: &str, mut commits: Vec<Vec<Edit>>) -> Vec<Vec<
         if let ([old_mode, new_mode, old, new, _], Some(path), Some(edits)) =
             (&header.split(' ').collect::<Vec<_>>()[..], fields.next(), commits.last_mut())
         {
-            let (old, new) = (regular(old_mode, old), regular(new_mode, new));
+            let (old, new) = (of_kind(old_mode, old), of_kind(new_mode, new));
             if old != new {
                 edits.push(Edit { path: path.into(), old, new });
             }

@@ -127,9 +127,9 @@ fn renaming_and_layout_change_nested_bigrams_only_where_they_should() {
 
 #[test]
 fn deep_trees_give_bigrams_in_proportion() {
-    let text = format!("x = {}1{}\n", "(".repeat(20_000), ")".repeat(20_000));
+    let text = format!("x = {}1{}\n", "(".repeat(10_000), ")".repeat(10_000));
     let count = Bigrams::Nested.of(&syntax(Language::Python, &text)).len();
-    assert!((60_000..60_030).contains(&count), "{count}");
+    assert!((30_000..30_030).contains(&count), "{count}");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::{io::Read, sync::LazyLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use diffy::patch_set::{FileMode, FilePatch, ParseOptions, PatchSet};
-use regex::Regex;
+use regex::{Regex, bytes};
 
 use self::{hunk::Hunk, paths::Paths};
 use crate::{git::Commit, language::Language, skip::Skip};
@@ -50,6 +50,10 @@ pub fn read(input: impl Read) -> Result<Vec<Patch>> {
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     // An empty pipe or file usually means that what should have filled it failed.
     ensure!(!text.trim().is_empty(), "it is empty");
+    ensure!(
+        !text.chars().take(2).any(|c| c == '\0'),
+        "it is binary, or UTF-16 with no byte-order mark; save it as UTF-8"
+    );
     ensure!(
         !text.starts_with('\x1b') && !text.contains("\n\x1b"),
         "it holds terminal colours; make it again with --no-color"
@@ -119,7 +123,18 @@ fn tidy(line: &str) -> String {
     static TIME: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("(?-u) +[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:]{8}[ -~]*$").expect("a valid pattern"));
     let line = if line.contains(':') { TIME.replace(line, "") } else { line.into() };
-    if line.contains('"') { line.trim_end().into() } else { line.trim_end().replace('\\', "/") }
+    if line.contains('"') { unescaped(line.trim_end()) } else { line.trim_end().replace('\\', "/") }
+}
+
+/// Git writes each byte of a quoted name that is not ASCII in octal, and those bytes need not be UTF-8.
+fn unescaped(line: &str) -> String {
+    static ESCAPE: LazyLock<bytes::Regex> =
+        LazyLock::new(|| bytes::Regex::new(r"\\\\|\\([23][0-7]{2})").expect("a valid pattern"));
+    let byte = |escape: &bytes::Captures| match escape.get(1) {
+        Some(octal) => vec![octal.as_bytes().iter().fold(0, |byte, digit| byte * 8 + (digit - b'0'))],
+        None => escape[0].to_vec(),
+    };
+    String::from_utf8_lossy(&ESCAPE.replace_all(line.as_bytes(), byte)).into_owned()
 }
 
 fn opaque(parsed: &FilePatch<'_, str>) -> Option<Skip> {

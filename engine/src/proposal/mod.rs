@@ -15,6 +15,7 @@ use crate::{
     patch::Patch,
     scope::Scope,
     settings,
+    skip::Skip,
     snapshot::{Files, Snapshot},
 };
 
@@ -78,13 +79,17 @@ impl Proposal {
             }
             (Request::WorkTree { .. }, Some(files)) => work_tree::on_disk(repository, &base_files, files, &scope)?,
             _ => {
-                let mut edits = match request {
+                let (mut edits, links) = match request {
                     Request::Staged { .. } => work_tree::staged(repository, &base_files)?,
                     _ => repository.edits_between(&ends.base, &ends.head)?,
                 };
                 // Code that moves in from a vendored folder or a text file is new, though its content is not.
                 edits.retain(|edit| edit.new.is_some() || scope.admits(&edit.path).is_ok() || steers(&edit.path));
-                let change = Change::from_edits(&repository.blobs(), &edits, &scope)?;
+                let mut change = Change::from_edits(&repository.blobs(), &edits, &scope)?;
+                // A link can give any file a source file's name, so a reviewer has to hear of it.
+                for path in links {
+                    change.add(&path, &scope, || Ok((None, Some(Err(Skip::SymbolicLink)))))?;
+                }
                 (change, edits.into_iter().map(|edit| edit.path).collect())
             }
         };

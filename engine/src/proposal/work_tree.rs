@@ -55,13 +55,14 @@ fn same_in_index(index: &Stage, base: &Files, path: &str) -> bool {
     index.get(path).map(|entry| &entry.id) == base.find(path).map(|file| &file.id)
 }
 
-/// What the index changes in `base`. During a merge, files taken whole from the other side are not new.
-pub fn staged(repository: &Repository, base: &Files) -> Result<Vec<Edit>> {
+/// What the index changes in `base`, as `Repository::edits_between` gives it.
+/// During a merge, files taken whole from the other side are not new.
+pub fn staged(repository: &Repository, base: &Files) -> Result<(Vec<Edit>, Vec<String>)> {
     let index = repository.stage()?;
     let merging = repository.resolve("MERGE_HEAD")?.map(|other| Files::of_commit(repository, &other)).transpose()?;
     let id_in = |files: &Files, path: &str| files.find(path).and_then(|file| file.id.clone());
     let paths: BTreeSet<&String> = index.keys().chain(base.list().iter().map(|file| &file.path)).collect();
-    let mut edits = Vec::new();
+    let (mut edits, mut links) = (Vec::new(), Vec::new());
     for path in paths {
         let entry = index.get(path);
         ensure!(entry.is_none_or(|entry| !entry.conflicted), "{path} has a conflict: resolve it and stage it first");
@@ -69,9 +70,11 @@ pub fn staged(repository: &Repository, base: &Files) -> Result<Vec<Edit>> {
         let merged = merging.as_ref().is_some_and(|other| id_in(other, path) == new);
         if old != new && !merged && entry.is_none_or(|entry| entry.regular) {
             edits.push(Edit { path: path.clone(), old, new });
+        } else if old != new && !merged && entry.is_some_and(|entry| entry.link) {
+            links.push(path.clone());
         }
     }
-    Ok(edits)
+    Ok((edits, links))
 }
 
 fn stamp(path: &Path) -> Option<(Duration, u64)> {

@@ -99,8 +99,8 @@ impl Draft {
     fn failure(&self) -> Option<String> {
         let fails = |skip: &Skip| match skip {
             Skip::MissingObject | Skip::Unreadable(_) => true,
-            Skip::Binary | Skip::TooLarge | Skip::TooSlowToParse | Skip::UnknownLanguage => self.files_read == 0,
             Skip::Generated | Skip::Vendored | Skip::Excluded | Skip::SymbolicLink => false,
+            _ => self.files_read == 0,
         };
         let mut failed = self.skipped.iter().filter(|(_, skip)| fails(skip));
         let (path, skip) = failed.next()?;

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use byline_engine::{
     baseline::{self, Baseline},
     finding::Rule,
@@ -55,6 +55,7 @@ impl Output {
 
     pub fn deliver(&self, review: &Review, root: &Path) -> Result<Exit> {
         for (format, path) in self.also.iter().cloned().chain(self.output.clone().map(|path| (self.format, path))) {
+            refuse_links(&path, root)?;
             let report = anstream::adapter::strip_str(&format.render(review)).to_string();
             fs::write(&path, report).with_context(|| format!("cannot write {}", path.display()))?;
         }
@@ -74,6 +75,16 @@ impl Output {
         }
         Ok(Exit::Success)
     }
+}
+
+/// A CI job writes its reports into the checkout, where the change under review may have put a link.
+fn refuse_links(path: &Path, root: &Path) -> Result<()> {
+    let in_project =
+        |link: &&Path| link.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(root));
+    if let Some(link) = std::path::absolute(path)?.ancestors().filter(|part| part.is_symlink()).find(in_project) {
+        bail!("will not write {} through {}, a symbolic link in the project", path.display(), link.display());
+    }
+    Ok(())
 }
 
 fn rule_names() -> PossibleValuesParser {

@@ -67,6 +67,9 @@ impl Review {
             _ if !rules.is_empty() => format!("Needs a look: {}.", rules.join(", ")),
             _ if self.failure.is_some() => "Could not check everything.".into(),
             _ if !self.set_aside.is_empty() => "No new findings.".into(),
+            _ if self.files_read == 0 && !self.report.skipped.is_empty() => {
+                "No findings, but every file was skipped.".into()
+            }
             _ if self.files_read == 0 => "No findings: there is no new C++, Java or Python code to judge.".into(),
             Verdict::NotEnoughEvidence => "No findings, but there was too little evidence to judge style.".into(),
             Verdict::Consistent | Verdict::Diverges => "No findings: the code reads like this repository's.".into(),
@@ -77,6 +80,9 @@ impl Review {
     pub fn extent(&self) -> String {
         let mut text =
             format!("Judged {} in {}.", count(self.report.units.len(), "unit"), count(self.files_read, "file"));
+        if !self.report.skipped.is_empty() {
+            text += &format!(" Skipped {}.", count(self.report.skipped.len(), "file"));
+        }
         for (why, cause) in [(SetAside::IgnoreComment, "Ignore comments"), (SetAside::Baseline, "The baseline")] {
             match self.set_aside.iter().filter(|set_aside| **set_aside == why).count() {
                 0 => {}

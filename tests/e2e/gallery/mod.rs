@@ -3,9 +3,9 @@ mod store;
 
 use byline_tests::Repo;
 
-const PRUNING: &str = include_str!("../../fixtures/orchard/pruning.py");
-const PRESS: &str = include_str!("../../fixtures/orchard/Press.java");
-const FROST: &str = include_str!("../../fixtures/orchard/frost.cpp");
+pub const PRUNING: &str = include_str!("../../fixtures/orchard/pruning.py");
+pub const PRESS: &str = include_str!("../../fixtures/orchard/Press.java");
+pub const FROST: &str = include_str!("../../fixtures/orchard/frost.cpp");
 const LICENSE: &str = include_str!("../../../LICENSE");
 
 /// The two functions of `PRUNING`, each ready to append to a file.

@@ -1,9 +1,8 @@
 //! Enrolling, and keeping what was enrolled safe.
 
-use std::{fs, path::PathBuf, process::Stdio, thread, time::Duration};
+use std::{fs, path::PathBuf};
 
 use byline_tests::Repo;
-use rand::prelude::*;
 use serde_json::{Value, json};
 
 use super::{PRUNING, orchard, root};
@@ -133,34 +132,4 @@ fn a_crafted_import_is_refused() {
         user.byline(&["gallery", "import", "crafted.gallery", "--replace"]).exits(2).says(cause);
     }
     assert_eq!(listed(&user)[0]["files"], 3);
-}
-
-#[test]
-fn a_killed_update_leaves_the_old_gallery_or_the_new() {
-    let (user, orchard) = with_orchard();
-    (0..200).for_each(|n| _ = orchard.write(&format!("copy{n}.py"), PRUNING.replace("390", &n.to_string())));
-    orchard.commit("X", "Grow");
-    let add = ["gallery", "add", "orchard", &root(&orchard), "--license", "MIT"];
-    let mut rng = StdRng::seed_from_u64(0);
-    for _ in 0..12 {
-        let mut child = user.command().args(add).stdout(Stdio::null()).spawn().unwrap();
-        thread::sleep(Duration::from_millis(rng.random_range(0..150)));
-        child.kill().and_then(|()| child.wait()).unwrap();
-        assert!(matches!(listed(&user)[..], [ref only] if only["files"] == 3 || only["files"] == 203));
-    }
-    user.byline(&add).exits(0).says("203 files");
-}
-
-/// A limit on file size fails a write part-way, as a full disk does.
-#[cfg(unix)]
-#[test]
-fn a_failed_write_loses_nothing() {
-    let (user, orchard) = with_orchard();
-    let before = fs::read(stored(&user, "orchard")).unwrap();
-    let mut shell = user.program("sh");
-    shell.args(["-c", r#"trap "" XFSZ; ulimit -f 1; exec "$@""#, "sh"]).arg(user.command().get_program());
-    let run = byline_tests::Run::from(shell.args(["gallery", "add", "orchard", &root(&orchard)]).output().unwrap());
-    run.exits(2).says("nothing was changed");
-    assert_eq!(fs::read(stored(&user, "orchard")).unwrap(), before);
-    assert!(!user.outside("home").join("galleries/.orchard.gallery.partial").exists());
 }

@@ -1,8 +1,8 @@
 //! Notices commits, branch switches and changed settings with no polling, whatever the editor.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 /// Calls `changed` until the result is dropped. A target is a folder, or a file that may not exist yet.
 /// `None` when the system has no watches left, and then only saving a document notices changes.
@@ -17,11 +17,15 @@ pub fn watch(targets: Vec<PathBuf>, changed: impl Fn(()) + Send + 'static) -> Op
             changed(());
         }
     };
-    let mut watcher = notify::recommended_watcher(on_event).ok()?;
-    for target in &targets {
+    let mut watcher = RecommendedWatcher::new(on_event, Config::default().with_follow_symlinks(false)).ok()?;
+    // A repository's settings name some targets, and a link among its files could lead anywhere.
+    let is_real = |folder: &Path| folder.canonicalize().is_ok_and(|real| real == folder);
+    for target in targets.iter().filter(|target| target.parent().is_some_and(is_real)) {
         // Editors and git replace a file rather than write to it, which only its folder sees.
         let _ = match target.parent() {
-            Some(folder) if !target.is_dir() => watcher.watch(folder, RecursiveMode::NonRecursive),
+            Some(folder) if !target.is_dir() || target.is_symlink() => {
+                watcher.watch(folder, RecursiveMode::NonRecursive)
+            }
             _ => watcher.watch(target, RecursiveMode::Recursive),
         };
     }
