@@ -83,6 +83,8 @@ impl Enrolment {
 
         let is_top = path.join(".git").exists() || path.join("HEAD").is_file();
         let repository = if is_top { Repository::discover(&path)? } else { None };
+        // A stray file named `HEAD` must not bring in the repository around the folder.
+        let repository = repository.filter(|repository| repository.root() == path);
         let head = repository.as_ref().map(|repository| repository.resolve("HEAD")).transpose()?.flatten();
         let committed = repository.as_ref().zip(head.as_ref());
         let files = match committed {

@@ -1,7 +1,7 @@
 //! File contents by object id, from `git cat-file --batch`, which carries on past a missing object.
 
 use std::{
-    io::{self, BufRead, BufReader, Read, Write},
+    io::{BufRead, BufReader, Write},
     process::{Child, ChildStdout, Stdio},
     sync::Mutex,
 };
@@ -34,7 +34,10 @@ impl Blobs<'_> {
         let idle = self.idle.lock().expect("no panic while locked").pop();
         let mut reader = idle.map_or_else(|| Reader::start(self.repository), Ok)?;
         let bytes = reader.read(id).with_context(|| format!("could not read object {id} from git"))?;
-        self.idle.lock().expect("no panic while locked").push(reader);
+        // Another git starts sooner than this one would unpack the rest of an oversized file.
+        if bytes != Err(Skip::TooLarge) {
+            self.idle.lock().expect("no panic while locked").push(reader);
+        }
         Ok(bytes.and_then(|bytes| text::decode(&bytes)))
     }
 }
@@ -54,7 +57,7 @@ impl Reader {
     }
 }
 
-/// Reads git's answer for one object.
+/// Reads git's answer for one object. The content of one that is too large is left unread.
 pub(super) fn reply(output: &mut impl BufRead) -> Result<Result<Vec<u8>, Skip>> {
     let mut header = String::new();
     output.read_line(&mut header)?;
@@ -63,11 +66,10 @@ pub(super) fn reply(output: &mut impl BufRead) -> Result<Result<Vec<u8>, Skip>> 
         [_, _, size] => size.parse()?,
         _ => bail!("git cat-file stopped; the object may be corrupt"),
     };
-    // A newline follows the content.
     if size > text::MAX_FILE_BYTES {
-        io::copy(&mut output.by_ref().take((size as u64).saturating_add(1)), &mut io::sink())?;
         return Ok(Err(Skip::TooLarge));
     }
+    // A newline follows the content.
     let mut bytes = vec![0; size + 1];
     output.read_exact(&mut bytes)?;
     bytes.pop();

@@ -89,5 +89,6 @@ pub fn apply(hunks: &[Hunk], before: &str) -> Result<String> {
         }
     }
     after.extend(&file[next..]);
-    Ok(after.iter().flat_map(|line| [line, "\n"]).collect())
+    after.push("");
+    Ok(after.join("\n"))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::{
     change::{Change, Version},
@@ -14,6 +14,9 @@ use crate::{
     snapshot::Files,
     text::MAX_FILE_BYTES,
 };
+
+/// Each step keeps whole files, and a few bytes of patch can copy a large one. A thousand ordinary commits fit.
+const MAX_WRITTEN_BYTES: usize = 256 << 20;
 
 pub struct Applied {
     pub change: Change,
@@ -31,7 +34,7 @@ struct Overlay<'a> {
 
 pub fn apply(patches: &[Patch], base: &Files, scope: &Scope) -> Result<Applied> {
     let mut overlay = Overlay { base, written: BTreeMap::new(), notes: Vec::new() };
-    let mut commits = Vec::new();
+    let (mut commits, mut written) = (Vec::new(), 0);
     for patch in patches {
         let mut change = Change::default();
         for diff in &patch.files {
@@ -40,6 +43,12 @@ pub fn apply(patches: &[Patch], base: &Files, scope: &Scope) -> Result<Applied> 
                 _ => error,
             };
             for (path, new) in overlay.outcome(diff).map_err(in_commit)? {
+                written += new.iter().flatten().map(String::len).sum::<usize>();
+                ensure!(
+                    written <= MAX_WRITTEN_BYTES,
+                    "the files that it writes pass the limit of {} MiB: check the commits with --range",
+                    MAX_WRITTEN_BYTES >> 20
+                );
                 change.add(&path, scope, || Ok((overlay.read(&path)?, new.clone())))?;
                 overlay.written.insert(path, new);
             }

@@ -54,6 +54,15 @@ fn a_slow_parse_is_given_up() {
 }
 
 #[test]
+fn a_small_patch_cannot_grow_without_end() {
+    let repo = Repo::init();
+    repo.write("a.txt", "a".repeat(2_000_000)).commit("A", "Start");
+    let copy = |n| format!("diff --git a/a.txt b/{n}.txt\ncopy from a.txt\ncopy to {n}.txt\n");
+    repo.write("../copies.patch", (0..5_000).map(copy).collect::<String>());
+    capped(&repo, &["check", "--patch=../copies.patch"]).exits(2).says("the limit of 256 MiB");
+}
+
+#[test]
 fn every_format_names_the_files_that_a_change_keeps_from_review() {
     let repo = Repo::example();
     repo.write(FILE, repo.read(FILE) + foreign() + "#\0\n").write("third_party/theirs.py", foreign());

@@ -186,6 +186,7 @@ fn a_committed_git_directory_is_only_files() {
         assert_eq!(status["root"], repo.root().to_str().unwrap());
     }
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
+    repo.write("inner/a.py", NATIVE).byline(&["gallery", "add", "inner", "inner"]).exits(0).says(": 1 file");
 }
 
 #[test]
