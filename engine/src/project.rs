@@ -120,6 +120,11 @@ impl Project {
         (complete || fetched == self.last_fetch()).then(|| Arc::new(profile))
     }
 
+    /// Whether the index has some profile to build on.
+    pub fn has_profile(&self, scope: &Scope) -> bool {
+        self.index.latest::<()>("profile", &self.prefix(scope)).is_some()
+    }
+
     /// For building a profile that is not stored. `files` must be those of `base`.
     pub fn builder<'a>(
         &'a self,

@@ -10,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+use rayon::prelude::*;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, params};
 use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::xxh3_64;
@@ -75,6 +76,22 @@ impl Index {
     pub fn get_all<T: DeserializeOwned>(&self, kind: &str, keys: impl IntoIterator<Item = String>) -> Vec<Option<T>> {
         let keys: Vec<String> = keys.into_iter().collect();
         self.read("key = ?2", kind, &keys)
+    }
+
+    /// Each item's value. Those that are not here are made side by side, and stored.
+    pub fn get_or_make<I: Sync, T: Serialize + DeserializeOwned + Send>(
+        &self,
+        kind: &str,
+        items: &[I],
+        key: impl Fn(&I) -> String,
+        make: impl Fn(&I) -> anyhow::Result<T> + Sync,
+    ) -> anyhow::Result<Vec<T>> {
+        let stored: Vec<Option<T>> = self.get_all(kind, items.iter().map(&key));
+        let new: Vec<usize> = (0..items.len()).filter(|&at| stored[at].is_none()).collect();
+        let fill = |(stored, item): (Option<T>, &I)| stored.map_or_else(|| make(item), Ok);
+        let values: Vec<T> = stored.into_par_iter().zip(items).map(fill).collect::<anyhow::Result<_>>()?;
+        self.put(kind, new.into_iter().map(|at| (key(&items[at]), &values[at])));
+        Ok(values)
     }
 
     /// The value stored last among those whose key starts with `prefix`.

@@ -42,29 +42,33 @@ impl Default for Counts {
 impl Counts {
     pub fn add(&mut self, language: Language, text: &str) {
         ngrams::scan_in_batches(language, text, |family, buckets| {
-            for &bucket in buckets {
-                match &mut self.low[bucket as usize] {
-                    low if *low & LOW != LOW => *low += 1,
-                    _ => self.set(bucket, self.get(bucket).saturating_add(1)),
-                }
-            }
-            self.totals[family as usize] += buckets.len() as u64;
+            self.change(family, buckets.iter().map(|&at| (at, 1)))
+        });
+    }
+
+    pub fn subtract(&mut self, language: Language, text: &str) {
+        ngrams::scan_in_batches(language, text, |family, buckets| {
+            self.change(family, buckets.iter().map(|&at| (at, -1)))
         });
     }
 
     /// Undoing commits from several branches can take away what a merge had already dropped, so counts stop at zero.
-    pub fn subtract(&mut self, language: Language, text: &str) {
-        ngrams::scan_in_batches(language, text, |family, buckets| {
-            let mut taken = buckets.len() as u64;
-            for &bucket in buckets {
-                match &mut self.low[bucket as usize] {
-                    low if *low & LOW != 0 => *low -= 1,
-                    0 => taken -= 1,
-                    _ => self.set(bucket, self.get(bucket) - 1),
-                }
+    #[inline]
+    pub(super) fn change(&mut self, family: Family, changes: impl Iterator<Item = (u32, i32)>) {
+        let mut total = self.totals[family as usize];
+        for (bucket, mut by) in changes {
+            let low = &mut self.low[bucket as usize];
+            if (0..=LOW.into()).contains(&(i32::from(*low & LOW) + by)) {
+                *low = low.wrapping_add(by as u8);
+            } else {
+                let old = self.get(bucket);
+                let new = old.saturating_add_signed(by);
+                self.set(bucket, new);
+                by = new.wrapping_sub(old) as i32;
             }
-            self.totals[family as usize] -= taken;
-        });
+            total = total.wrapping_add_signed(by.into());
+        }
+        self.totals[family as usize] = total;
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -78,19 +82,21 @@ impl Counts {
         self.get(bucket).saturating_sub(less.count(bucket))
     }
 
-    /// The counts of many buckets. Their bytes are fetched first, so that the cache misses overlap.
+    /// The counts of many buckets. It has no branch on a count, which could not be predicted.
     pub(super) fn get_all(&self, buckets: &[u32]) -> Vec<u32> {
-        let low: Vec<u8> = buckets.iter().map(|&bucket| self.low[bucket as usize]).collect();
-        buckets.iter().zip(low).map(|(&bucket, low)| self.complete(bucket, low)).collect()
-    }
-
-    #[inline]
-    fn get(&self, bucket: u32) -> u32 {
-        self.complete(bucket, self.low[bucket as usize])
+        let mut counts: Vec<u32> = buckets.iter().map(|&bucket| self.low[bucket as usize].into()).collect();
+        let (mut large, mut found) = (vec![0; counts.len()], 0);
+        for (at, &low) in (0u32..).zip(&counts) {
+            large[found] = at;
+            found += (low >> LOW_BITS) as usize;
+        }
+        large[..found].iter().for_each(|&at| counts[at as usize] = self.get(buckets[at as usize]));
+        counts
     }
 
     #[inline(always)]
-    fn complete(&self, bucket: u32, low: u8) -> u32 {
+    fn get(&self, bucket: u32) -> u32 {
+        let low = self.low[bucket as usize];
         if low & HAS_MORE == 0 { low.into() } else { self.high[&bucket] << LOW_BITS | u32::from(low & LOW) }
     }
 

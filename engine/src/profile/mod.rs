@@ -10,6 +10,7 @@ mod past;
 mod sample;
 pub mod tail;
 mod tree;
+mod undoing;
 mod wording;
 
 use std::{ops::Range, sync::Arc};

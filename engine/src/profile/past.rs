@@ -5,11 +5,12 @@ use rayon::prelude::*;
 
 use super::{
     Builder, House, NOTHING, Profile, Trial, build::Past, calibration::Calibration, counts::Counts, evidence::Evidence,
+    undoing::Undoing,
 };
 use crate::{
     authors::{Lineup, Roster, Sample},
     git::{ObjectId, Repository},
-    history::{AddedUnit, Budget, Contribution, Effort, History},
+    history::{AddedUnit, Budget, Contribution, Delta, Effort, History},
     view::Views,
 };
 
@@ -88,21 +89,22 @@ impl Builder<'_> {
         recent: &[Contribution],
         entries: &[&Entry],
     ) -> Result<Vec<Evidence>> {
-        let deltas = |c: &'_ Contribution| c.addition.deltas.iter().any(|delta| delta.language == house.language);
-        let touching: Vec<&Contribution> = recent.iter().filter(|c| deltas(c)).collect();
+        let in_house = |delta: &&Delta| delta.language == house.language;
+        let (commits, deltas): (Vec<usize>, Vec<Vec<&Delta>>) = recent
+            .iter()
+            .map(|c| (c.commit, c.addition.deltas.iter().filter(in_house).collect::<Vec<_>>()))
+            .filter(|(_, deltas)| !deltas.is_empty())
+            .unzip();
+        let undoings = self.index.get_or_make("undoing", &deltas, |it| Undoing::key(it), |it| Ok(Undoing::of(it)))?;
         let (mut counts, mut natives, mut start) = (Counts::clone(&house.counts), Vec::new(), 0);
-        for batch in touching.chunks(UNDONE_TOGETHER) {
-            let undone = batch[batch.len() - 1].commit + 1;
+        for (batch, undoings) in commits.chunks(UNDONE_TOGETHER).zip(undoings.chunks(UNDONE_TOGETHER)) {
+            let undone = batch[batch.len() - 1] + 1;
             let end = entries.partition_point(|entry| entry.commit < undone);
             // A project's first steps say nothing about what is usual now.
             if entries.len() - end < entries.len() / 4 {
                 break;
             }
-            for delta in batch.iter().flat_map(|c| &c.addition.deltas).filter(|delta| delta.language == house.language)
-            {
-                counts.add(house.language, &delta.removed);
-                counts.subtract(house.language, &delta.added);
-            }
+            undoings.iter().for_each(|undoing| undoing.apply(&mut counts));
             let style = house.style(&self.models.fusion().public, &counts, &NOTHING.tally, &house.lineup.bank, 0..end);
             natives.par_extend((start..end).into_par_iter().map(|row| {
                 let Entry { commit, added: AddedUnit { path, unit, .. }, views } = entries[row];

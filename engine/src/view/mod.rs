@@ -7,7 +7,6 @@ mod vector;
 use std::ops::Range;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -73,17 +72,10 @@ impl Views {
     /// The views of many units, from the index where it has them.
     pub fn of_all(models: &Models, index: &Index, units: &[&Unit], progress: &dyn Progress) -> Result<Vec<Self>> {
         let model = models.hash();
-        let key = |unit: &Unit| format!("{model:x} {:x}", key(unit.language, &unit.text));
+        let key = |unit: &&Unit| format!("{model:x} {:x}", key(unit.language, &unit.text));
         let mut all = Vec::with_capacity(units.len());
         for batch in units.chunks(BATCH) {
-            let stored: Vec<Option<Self>> = index.get_all("views", batch.iter().map(|unit| key(unit)));
-            let new: Vec<bool> = stored.iter().map(Option::is_none).collect();
-            let fill = |(stored, unit): (Option<Self>, &&Unit)| {
-                stored.map_or_else(|| Self::of(models, unit.language, &unit.text), Ok)
-            };
-            let views: Vec<Self> = stored.into_par_iter().zip(batch).map(fill).collect::<Result<_>>()?;
-            index.put("views", (0..batch.len()).filter(|&at| new[at]).map(|at| (key(batch[at]), &views[at])));
-            all.extend(views);
+            all.extend(index.get_or_make("views", batch, key, |unit| Self::of(models, unit.language, &unit.text))?);
             progress.step(batch.len())?;
         }
         Ok(all)

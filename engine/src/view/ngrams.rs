@@ -1,7 +1,7 @@
 //! Hashed n-grams. None crosses a line and none needs a parse, so a tree's counts take one quick pass,
 //! and a diff says exactly how they change.
 
-use std::{cell::RefCell, sync::LazyLock};
+use std::{cell::RefCell, ops::Range, sync::LazyLock};
 
 use rustc_hash::FxHashSet;
 
@@ -86,6 +86,10 @@ impl Gram {
 
 impl Family {
     pub const ALL: [Self; FAMILIES] = [Self::Characters, Self::Names, Self::Parts, Self::Phrases, Self::Shapes];
+
+    pub fn buckets(self) -> Range<u32> {
+        STARTS[self as usize]..STARTS[self as usize + 1]
+    }
 }
 
 static KEYWORDS: LazyLock<[FxHashSet<u64>; 3]> = LazyLock::new(|| {

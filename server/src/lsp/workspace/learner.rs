@@ -58,6 +58,8 @@ impl Learner {
         let has_history = inputs.base != Snapshot::WorkTree;
         let depths = match course {
             Course::FromNothing(first) if has_history => {
+                // An earlier profile gives every language sooner than this gives one.
+                let first = first.filter(|_| !project.has_profile(&inputs.scope));
                 first.map(Depth::Language).into_iter().chain([Depth::House, Depth::History]).collect()
             }
             _ => vec![Depth::History],
