@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Enough for a few branches at once. Each takes some megabytes.
-const PROFILES_KEPT: u32 = 6;
+const PROFILES_KEPT: usize = 6;
 
 pub struct Project {
     root: PathBuf,

@@ -12,6 +12,7 @@ use std::{
 
 use rayon::prelude::*;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, params};
+use rustc_hash::FxHashSet;
 use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -121,10 +122,18 @@ impl Index {
     }
 
     /// Drops all but the `count` values of a kind that were stored last.
-    pub fn keep_latest(&self, kind: &str, count: u32) {
-        let older = "SELECT rowid FROM cache WHERE kind = ?1 ORDER BY rowid DESC LIMIT -1 OFFSET ?2";
+    pub fn keep_latest(&self, kind: &str, count: usize) {
+        self.keep(kind, &FxHashSet::default(), count);
+    }
+
+    /// Keeps the values of a kind that are in use, and the `spare` others that were stored last.
+    pub fn keep(&self, kind: &str, in_use: &FxHashSet<String>, spare: usize) {
         self.write(|connection| {
-            connection.execute(&format!("DELETE FROM cache WHERE rowid IN ({older})"), params![kind, count])?;
+            let mut listing = connection.prepare("SELECT key FROM cache WHERE kind = ?1 ORDER BY rowid DESC")?;
+            let keys: Vec<String> = listing.query_map([kind], |row| row.get(0))?.collect::<Result<_, _>>()?;
+            for key in keys.iter().filter(|key| !in_use.contains(*key)).skip(spare) {
+                connection.execute("DELETE FROM cache WHERE kind = ?1 AND key = ?2", [kind, key])?;
+            }
             let mut kept = connection.prepare("SELECT checksum FROM cache WHERE kind = ?1")?;
             let kept =
                 kept.query_map([kind], |row| Ok(row.get::<_, i64>(0)? as u64))?.collect::<Result<Vec<_>, _>>()?;
@@ -260,8 +269,8 @@ mod tests {
         Index::open(&folder).put("n", [("a1".into(), 1), ("a2".into(), 2), ("b1".into(), 3)]);
         let index = Index::open(&folder);
         assert_eq!(index.latest("n", "a"), Some(2));
-        index.keep_latest("n", 2);
-        assert_eq!([index.get("n", "a1"), index.get("n", "b1")], [None, Some(3)]);
+        index.keep("n", &FxHashSet::from_iter(["a1".into()]), 1);
+        assert_eq!(index.get_all("n", ["a1", "a2", "b1"].map(Into::into)), [Some(1), None, Some(3)]);
     }
 
     #[test]

@@ -83,13 +83,20 @@ impl Builder<'_> {
                 draws.extend((draw.drawn > 0).then_some((at, draw)));
             }
         }
+        // A sample takes some 20 MB, and each edit of a file adds a draw. As many again serve for other branches.
+        let used = &order[..order.len() - rest.len()];
+        self.index.keep(&kind(house), &used.iter().map(|&at| self.key(house, at, per_file)).collect(), used.len());
         Ok(draws)
+    }
+
+    fn key(&self, house: &House, at: usize, per_file: usize) -> String {
+        format!("{:x} {per_file} {:x}", self.models.hash(), house.files[at].key)
     }
 
     /// Takes what the index has, and reads only the other files.
     fn draw_from(&self, house: &House, batch: &[usize], per_file: usize) -> Result<Vec<Draw>> {
-        let key = |at: usize| format!("{:x} {per_file} {:x}", self.models.hash(), house.files[at].key);
-        let stored: Vec<Option<Draw>> = self.index.get_all("draw", batch.iter().map(|&at| key(at)));
+        let key = |at: usize| self.key(house, at, per_file);
+        let stored: Vec<Option<Draw>> = self.index.get_all(&kind(house), batch.iter().map(|&at| key(at)));
         let unread: Vec<usize> =
             batch.iter().zip(&stored).filter(|(_, draw)| draw.is_none()).map(|(&at, _)| at).collect();
         let read = |&at: &usize| {
@@ -120,7 +127,7 @@ impl Builder<'_> {
         // A file in the work tree may have been saved again since it was counted.
         let sound =
             read.iter().zip(&new).filter(|((at, text, _), _)| view::key(house.language, text) == house.files[*at].key);
-        self.index.put("draw", sound.map(|((at, ..), draw)| (key(*at), draw)));
+        self.index.put(&kind(house), sound.map(|((at, ..), draw)| (key(*at), draw)));
         let mut new = new.into_iter();
         Ok(stored.into_iter().filter_map(|draw| draw.or_else(|| new.next())).collect())
     }
@@ -128,4 +135,9 @@ impl Builder<'_> {
     fn text(&self, path: &str) -> Result<String> {
         Ok(self.files.read(path)?.and_then(Result::ok).unwrap_or_default())
     }
+}
+
+/// A language's draws are kept and dropped together.
+fn kind(house: &House) -> String {
+    format!("{}-draw", house.language.table().id)
 }
