@@ -50,8 +50,13 @@ impl Buffer {
         self.line_starts = line_starts(&self.text);
     }
 
-    /// A line without its ending. Lines count from 1, as in the engine.
+    /// A line as the engine sees it: counted from 1, with no ending, and with no byte order mark, if one was sent.
     pub fn line(&self, line: u32) -> &str {
+        let text = self.line_as_sent(line);
+        if line == 1 { text.trim_start_matches('\u{feff}') } else { text }
+    }
+
+    fn line_as_sent(&self, line: u32) -> &str {
         let start = |row: usize| self.line_starts.get(row).copied().unwrap_or(self.text.len());
         let row = line.saturating_sub(1) as usize;
         self.text[start(row)..start(row + 1)].trim_end_matches(['\r', '\n'])
@@ -59,13 +64,12 @@ impl Buffer {
 
     /// The ending that a new line should have to match the others.
     pub fn line_ending(&self) -> &str {
-        self.line_starts.get(1).map_or("\n", |&second| &self.text[self.line(1).len()..second])
+        self.line_starts.get(1).map_or("\n", |&second| &self.text[self.line_as_sent(1).len()..second])
     }
 
     pub fn position(&self, place: unit::Position) -> Position {
-        let line = self.line(place.line);
-        // The engine never sees a byte order mark, which some editors send.
-        let mark = if place.line == 1 { line.len() - line.trim_start_matches('\u{feff}').len() } else { 0 };
+        let line = self.line_as_sent(place.line);
+        let mark = line.len() - self.line(place.line).len();
         let before = &line[..line.floor_char_boundary(mark.saturating_add(place.column as usize))];
         let character = before.chars().map(|character| self.encoding.width(character)).sum::<usize>() as u32;
         Position { line: place.line.saturating_sub(1), character }
@@ -85,13 +89,13 @@ impl Buffer {
 
     /// One line, without the blanks around it.
     pub fn trimmed(&self, line: u32) -> Range {
-        let text = self.line(line).trim_start_matches('\u{feff}').trim_end();
+        let text = self.line(line).trim_end();
         self.span(line, text.len() - text.trim_start().len()..text.len())
     }
 
     fn offset(&self, position: Position) -> usize {
         let Some(&start) = self.line_starts.get(position.line as usize) else { return self.text.len() };
-        let line = self.line(position.line + 1);
+        let line = self.line_as_sent(position.line + 1);
         let mut counted = 0;
         let reached = line.char_indices().find(|&(_, character)| {
             counted += self.encoding.width(character);
@@ -167,5 +171,6 @@ mod tests {
         let after_emoji = unit::Position { line: 1, column: 4 };
         let column = |encoding| Buffer::new("\u{feff}👩x".into(), 0, encoding).position(after_emoji).character;
         assert_eq!(ENCODINGS.map(column), [7, 3, 2]);
+        assert_eq!(&Buffer::new("\u{feff}👩x".into(), 0, Encoding::Utf8).line(1)[4..], "x");
     }
 }

@@ -53,7 +53,7 @@ fn ignoring(analysis: &Analysis, judgement: &Judgement, finding: &Finding) -> Te
     let unit =
         judgement.whole.units.iter().map(|review| &review.unit).find(|unit| unit.lines().contains(&finding.start_line));
     let (buffer, line) = (&analysis.buffer, unit.map_or(finding.start_line, |unit| unit.start_line()));
-    let text = buffer.line(line).trim_start_matches('\u{feff}');
+    let text = buffer.line(line);
     let indent = &text[..text.len() - text.trim_start().len()];
     let comment = ignore_comment::comment_for(judgement.whole.language, finding.rule);
     TextEdit { range: buffer.span(line, 0..0), new_text: format!("{indent}{comment}{}", buffer.line_ending()) }

@@ -25,7 +25,6 @@ pub fn at(session: &Session, analysis: &Analysis, position: Position) -> Result<
 /// The whole line, where the name is not on it in one piece.
 fn name(buffer: &Buffer, function: &Unit) -> Range {
     let (line, name) = (buffer.line(function.signature_line), function.name.as_deref().unwrap_or_default());
-    let line = line.trim_start_matches('\u{feff}');
     // The name may also be part of a return type or annotation, which no bracket follows.
     let declared = line.match_indices(name).find(|(at, _)| line[at + name.len()..].trim_start().starts_with('('));
     match declared.map(|(at, _)| at).or(line.find(name)).filter(|_| !name.is_empty()) {
