@@ -3,7 +3,7 @@
 
 use crate::{skip::Skip, text::MAX_FILE_BYTES};
 
-/// Words and marks, wherever they stand. A syntax tree takes up to some 400 bytes for each, and the largest tables in
+/// Words and marks, wherever they stand. Judging a file takes up to some 700 bytes for each, and the largest tables in
 /// public code have under 500,000.
 pub const MAX_TOKENS: usize = 600_000;
 
