@@ -34,7 +34,9 @@ enum Network {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Preset {
-    /// The recipe of the shipped models
+    /// A good model in minutes on a CPU
+    Quick,
+    /// The recipe of the shipped models. The char-CNN's wants a GPU
     Shipped,
     /// The recipe of the network's paper
     Paper,
@@ -59,7 +61,7 @@ pub struct Args {
     /// The folder for the model and its checkpoint, which `byline --model` then takes
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    #[arg(long, default_value = "shipped")]
+    #[arg(long, default_value = "quick")]
     preset: Preset,
     #[arg(long, default_value = "cpu")]
     device: Processor,
@@ -123,9 +125,10 @@ impl Args {
 
     fn trials(&self) -> Result<Vec<Trial>> {
         let recipe = self.overrides.apply(match (self.network, self.preset) {
+            (Network::CharCnn, Preset::Quick) => Recipe::char_cnn_quick(),
             (Network::CharCnn, Preset::Shipped) => Recipe::char_cnn(),
             (Network::CharCnn, Preset::Paper) => Recipe::char_cnn_paper(),
-            (Network::Fdr, Preset::Shipped) => Recipe::fdr(),
+            (Network::Fdr, Preset::Quick | Preset::Shipped) => Recipe::fdr(),
             (Network::Fdr, Preset::Paper) => Recipe::fdr_paper(),
         })?;
         let file = if self.network == Network::Fdr { FDR_FILE } else { CHAR_CNN_FILE };

@@ -164,6 +164,20 @@ impl Recipe {
         }
     }
 
+    /// A classifier scores every training author at every step. A contrastive step costs the same with any number.
+    pub fn char_cnn_quick() -> Recipe {
+        Recipe {
+            steps: 3_000,
+            neighbours: 2,
+            gaps: 0.2,
+            dropout: 0.2,
+            loss: Loss::Contrastive,
+            temperature: 0.07,
+            margin: 0.0,
+            ..Recipe::char_cnn()
+        }
+    }
+
     /// Zafar et al. (2020), sections V and VI. They give no margin, so it is that of the loss's own paper.
     pub fn char_cnn_paper() -> Recipe {
         Recipe {
