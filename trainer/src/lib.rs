@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod corpus;
+mod descent;
 pub mod eval;
 pub mod fuse;
 pub mod galleries;

@@ -156,6 +156,10 @@ pub fn keep_distinct(buckets: &mut Vec<u32>) {
     });
 }
 
+pub fn is_keyword(language: Language, word: &[u8]) -> bool {
+    KEYWORDS[language as usize].contains(&hash(word))
+}
+
 pub fn is_word_byte(byte: u8) -> bool {
     kind(byte) != 0
 }

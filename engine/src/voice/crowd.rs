@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap, ops::Range};
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    Voice, cosine,
+    Sketch, Voice, cosine,
     grams::{self, Tally, Weighted, split},
     quantised,
 };
@@ -13,11 +13,6 @@ use crate::model::Embedding;
 
 /// More files than this hardly move a person's mean.
 pub const MAX_SAMPLES: usize = 24;
-
-/// A sample is another try at the same work if this many of its least grams are among those of an earlier one. What
-/// recurs in it is then no habit.
-const SKETCH: usize = 64;
-const RESUBMITTED: usize = 45;
 
 /// Code with no known author is split into stand-ins of this many samples, as a project has more than one manner.
 const STAND_IN_SAMPLES: u32 = 8;
@@ -72,7 +67,7 @@ struct Gathered {
     structure: Vec<i8>,
     places: Vec<Place>,
     grams: Vec<u32>,
-    sketches: Vec<Vec<u32>>,
+    sketches: Vec<Sketch>,
 }
 
 impl Person {
@@ -106,11 +101,10 @@ impl Gathering {
         person.structure.extend(&voice.structure);
         person.places.push(place);
 
-        let sketch = voice.grams[..voice.grams.len().min(SKETCH)].to_vec();
-        let repeats = |earlier: &Vec<u32>| {
-            sketch.iter().filter(|gram| earlier.binary_search(gram).is_ok()).count() >= RESUBMITTED
-        };
-        person.grams = grams::merged(&person.grams, &voice.grams, !person.sketches.iter().any(repeats));
+        // What recurs in another try at the same work is no habit.
+        let sketch = voice.sketch();
+        let is_new_work = !person.sketches.iter().any(|earlier| sketch.repeats(earlier));
+        person.grams = grams::merged(&person.grams, &voice.grams, is_new_work);
         person.sketches.push(sketch);
     }
 

@@ -6,7 +6,11 @@
 use bytemuck::{Pod, Zeroable};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{copy::mix, language::Language};
+use crate::{
+    copy::mix,
+    language::Language,
+    view::ngrams::{is_keyword, is_word_byte},
+};
 
 /// A stored gram has, in this many low bits, how many of a person's samples it is in.
 const COUNT_BITS: u32 = 4;
@@ -16,6 +20,9 @@ const MAX_COUNT: u32 = (1 << COUNT_BITS) - 1;
 const OPENING: u32 = 1 << (u32::BITS - COUNT_BITS - 1);
 const OPENING_PIECES: usize = 120;
 
+/// A layout is a run of this many pieces, in which names and numbers keep only their kind. So it outlasts the task.
+const LAYOUT_PIECES: usize = 7;
+
 /// A band's grams have at most this many users, or else one user for this many people. The last band has the rest.
 const LIMITS: [(usize, usize); 4] = [(1, usize::MAX), (3, 100), (6, 20), (10, 4)];
 const BANDS: usize = LIMITS.len() + 1;
@@ -24,10 +31,10 @@ const BANDS: usize = LIMITS.len() + 1;
 pub const RATIOS: usize = 4;
 pub const COUNTS: usize = 5 * BANDS;
 
-/// Of its words, its lines, and its runs of three words, spaces or signs. Sorted and distinct.
+/// Of its words, its lines, its runs of three words, spaces or signs, and its layouts. Sorted and distinct.
 pub fn of(language: Language, text: &str) -> Vec<u32> {
     let hash = |bytes: &[u8]| xxh3_64_with_seed(bytes, language as u64);
-    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let in_word = |byte: &u8| is_word_byte(*byte);
     let blank = |byte: &u8| matches!(byte, b' ' | b'\t');
     let pieces: Vec<&[u8]> =
         text.as_bytes().chunk_by(|a, b| (in_word(a) && in_word(b)) || (blank(a) && blank(b))).collect();
@@ -37,7 +44,13 @@ pub fn of(language: Language, text: &str) -> Vec<u32> {
     let runs = || hashes.windows(3).map(|run| run.iter().fold(0, |hash, &piece| mix(hash, piece)));
     let lines = text.lines().map(|line| !hash(line.trim_start().as_bytes()));
     let shorten = |hash: u64| (hash >> 32) as u32 % OPENING;
-    let mut grams: Vec<u32> = words.chain(runs()).chain(lines).map(shorten).collect();
+    let outline = |(piece, &hash): (&&[u8], &u32)| match piece[0] {
+        first if !in_word(&first) || is_keyword(language, piece) => hash,
+        first => u32::from(first.is_ascii_digit()) + 2 * u32::from(first.is_ascii_uppercase()),
+    };
+    let outlines: Vec<u32> = pieces.iter().zip(&hashes).map(outline).collect();
+    let layouts = outlines.windows(LAYOUT_PIECES).map(|run| run.iter().fold(2, |hash, &piece| mix(hash, piece)));
+    let mut grams: Vec<u32> = words.chain(runs()).chain(lines).chain(layouts).map(shorten).collect();
     grams.extend(runs().take(OPENING_PIECES).map(|hash| shorten(hash) | OPENING));
     grams.sort_unstable();
     grams.dedup();

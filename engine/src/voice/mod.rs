@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Changes with how a voice is made.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// A gallery without its text keeps one gram in this many.
 const THINNING: u32 = 4;
@@ -39,6 +39,19 @@ pub struct Voice {
     /// Hashes of its words and spellings, sorted and distinct.
     pub grams: Vec<u32>,
     pub bytes: u32,
+}
+
+/// A voice's least grams, which are a fair draw of them.
+pub struct Sketch(Vec<u32>);
+
+impl Sketch {
+    const SIZE: usize = 64;
+    const SHARED_BY_A_REPEAT: usize = 45;
+
+    /// Whether it is the same work as another, give or take some edits.
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.0.iter().filter(|gram| other.0.binary_search(gram).is_ok()).count() >= Self::SHARED_BY_A_REPEAT
+    }
 }
 
 /// Voices can be compared only if this is the same for both.
@@ -72,6 +85,10 @@ impl Voice {
             grams: grams::of(language, text),
             bytes: text.len() as u32,
         })
+    }
+
+    pub fn sketch(&self) -> Sketch {
+        Sketch(self.grams.iter().copied().take(Sketch::SIZE).collect())
     }
 
     /// With too few grams to chain back into text. It is comparable with other thinned voices.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::dense::Metric;
 use super::draw::{Draw, Protocol, Setting};
-use super::fusion::{Choice, Fusion};
+use super::finalists::Jury;
 use super::metrics::{Spread, ranks, top};
 use super::pool::Sample;
 use super::table::Table;
@@ -21,6 +21,9 @@ pub const TUNING_DRAWS: u64 = 5;
 const MAX_TUNING_QUERIES: usize = 3000;
 /// Tuning and validation figures come from the same authors, so they at least get different draws.
 pub const TUNING_SEED: u64 = 1 << 32;
+/// A jury has some hundreds of weights, and learns from draws of its own.
+const JURY_DRAWS: u64 = 12;
+const JURY_SEED: u64 = 2 << 32;
 
 const HEADER: [&str; 7] = [
     "Top-1 / top-3, %",
@@ -32,32 +35,23 @@ const HEADER: [&str; 7] = [
     "N-gram centroid",
 ];
 
-/// Fusion weights for each kind of draw, fitted to validation authors when first needed.
-pub struct Fusions<'a> {
+/// A jury for each kind of draw, fitted to validation authors when first needed.
+pub struct Juries<'a> {
     tuning: &'a Views<'a>,
-    fitted: RefCell<FxHashMap<Protocol, Option<Fusion>>>,
+    fitted: RefCell<FxHashMap<Protocol, Option<Jury>>>,
 }
 
-impl<'a> Fusions<'a> {
-    pub fn new(tuning: &'a Views<'a>) -> Fusions<'a> {
-        Fusions { tuning, fitted: RefCell::default() }
+impl<'a> Juries<'a> {
+    pub fn new(tuning: &'a Views<'a>) -> Juries<'a> {
+        Juries { tuning, fitted: RefCell::default() }
     }
 
-    pub fn for_protocol(&self, protocol: Protocol) -> Option<Fusion> {
-        let protocol = Protocol { files: FILE_COUNTS[2], padded: false, ..protocol }.relaxed();
-        let fit = || {
-            let draws = (0..TUNING_DRAWS).map(|repeat| protocol.draw(self.tuning.pool, TUNING_SEED + repeat));
-            Fusion::fit(&draws.flat_map(|draw| choices(self.tuning, &draw)).collect::<Vec<_>>())
-        };
+    pub fn for_protocol(&self, protocol: Protocol) -> Option<Jury> {
+        let protocol = Protocol { files: FILE_COUNTS[2], ..protocol }.relaxed().padded();
+        let draw = |repeat| protocol.draw(self.tuning.pool, JURY_SEED + repeat).with_half_unknown(repeat);
+        let fit = || Jury::fit(self.tuning, &(0..JURY_DRAWS).map(draw).collect::<Vec<_>>());
         self.fitted.borrow_mut().entry(protocol).or_insert_with(fit).clone()
     }
-}
-
-fn choices(views: &Views, draw: &Draw) -> Vec<Choice> {
-    if draw.queries.is_empty() {
-        return Vec::new();
-    }
-    Choice::among_authors(&Scores::new(views, draw).evidence(), &draw.truth)
 }
 
 /// The rows that are compared with published figures.
@@ -91,17 +85,17 @@ fn table(title: &str, experiment: &Experiment, protocols: &[Protocol]) -> Table 
         let views = experiment.measured;
         let draws: Vec<Draw> = (0..experiment.repeats).map(|repeat| protocol.draw(views.pool, repeat)).collect();
         if draws.iter().all(|draw| draw.authors.len() > 1 && !draw.queries.is_empty()) {
-            let fusion = experiment.fusions.for_protocol(protocol);
+            let jury = experiment.juries.for_protocol(protocol);
             table.push(
                 protocol.name(),
-                row(views, experiment.metric, fusion.as_ref(), &draws, experiment.baseline_repeats),
+                row(views, experiment.metric, jury.as_ref(), &draws, experiment.baseline_repeats),
             );
         }
     }
     table
 }
 
-fn row(views: &Views, metric: Metric, fusion: Option<&Fusion>, draws: &[Draw], baseline_repeats: u64) -> Vec<String> {
+fn row(views: &Views, metric: Metric, jury: Option<&Jury>, draws: &[Draw], baseline_repeats: u64) -> Vec<String> {
     let mut columns: [Vec<Vec<usize>>; 5] = Default::default();
     for (repeat, draw) in (0..).zip(draws) {
         let [characters, fused, units, structure, grams] = &mut columns;
@@ -109,7 +103,7 @@ fn row(views: &Views, metric: Metric, fusion: Option<&Fusion>, draws: &[Draw], b
         let whole_files = if metric == Metric::Manhattan { Network::Outputs } else { Network::Characters };
         characters.push(ranks(scores.nearest(whole_files), &draw.truth));
         if repeat < baseline_repeats {
-            fused.extend(fusion.map(|fusion| ranks(&fusion.fuse(&scores.evidence()), &draw.truth)));
+            fused.extend(jury.map(|jury| ranks(&jury.scores(&scores.evidence()), &draw.truth)));
             units.push(ranks(scores.nearest(Network::Units), &draw.truth));
             structure.push(ranks(scores.nearest(Network::Structure), &draw.truth));
             grams.push(ranks(scores.centroids(Counts::Grams), &draw.truth));
@@ -153,11 +147,9 @@ pub fn closed_set(views: &Views, split: Split, metric: Metric) -> Table {
             _ => asking(&mut of(Split::Dev).skip(1).step_by(2)),
         };
         if draw.authors.len() > 1 && !draw.queries.is_empty() {
-            let fusion = Fusion::fit(&choices(views, &asking(&mut of(Split::Dev).step_by(2).take(MAX_TUNING_QUERIES))));
-            table.push(
-                format!("{name}, {} queries", draw.queries.len()),
-                row(views, metric, fusion.as_ref(), &[draw], 1),
-            );
+            let jury = Jury::fit(views, &[asking(&mut of(Split::Dev).step_by(2).take(MAX_TUNING_QUERIES))]);
+            table
+                .push(format!("{name}, {} queries", draw.queries.len()), row(views, metric, jury.as_ref(), &[draw], 1));
         }
     }
     table

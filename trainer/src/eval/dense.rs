@@ -48,15 +48,19 @@ pub fn by_blocks(queries: usize, columns: usize, score: impl Fn(Range<usize>) ->
 /// For each query and author, the similarity of the author's nearest file.
 pub fn nearest(metric: Metric, queries: &Array2<f32>, gallery: &Array2<f32>, authors: &[Range<usize>]) -> Array2<f32> {
     by_blocks(queries.nrows(), authors.len(), |block| {
-        let files = metric.similarities(queries.slice(s![block, ..]), gallery.view());
-        let mut best = Array2::zeros((files.nrows(), authors.len()));
-        for (mut best, files) in best.rows_mut().into_iter().zip(files.as_standard_layout().rows()) {
-            let files = files.as_slice().expect("rows in standard layout are contiguous");
-            let highest = |own: &Range<usize>| files[own.clone()].iter().copied().fold(f32::MIN, f32::max);
-            best.iter_mut().zip(authors).for_each(|(best, own)| *best = highest(own));
-        }
-        best
+        best_of_each(&metric.similarities(queries.slice(s![block, ..]), gallery.view()), authors)
     })
+}
+
+/// From a column for each file to a column for each author, with the highest of their files.
+pub fn best_of_each(files: &Array2<f32>, authors: &[Range<usize>]) -> Array2<f32> {
+    let mut best = Array2::zeros((files.nrows(), authors.len()));
+    for (mut best, files) in best.rows_mut().into_iter().zip(files.as_standard_layout().rows()) {
+        let files = files.as_slice().expect("rows in standard layout are contiguous");
+        let highest = |own: &Range<usize>| files[own.clone()].iter().copied().fold(f32::MIN, f32::max);
+        best.iter_mut().zip(authors).for_each(|(best, own)| *best = highest(own));
+    }
+    best
 }
 
 /// The cosine of every pair of rows, given rows of unit length.

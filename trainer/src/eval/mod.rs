@@ -4,6 +4,7 @@ mod attribution;
 mod dense;
 mod distances;
 mod draw;
+mod finalists;
 pub(crate) mod fusion;
 pub(crate) mod metrics;
 mod obfuscation;
@@ -32,7 +33,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressIterator, ProgressStyle};
 use rustc_hash::FxHashSet;
 
 use crate::corpus::{self, Record, Split};
-use attribution::Fusions;
+use attribution::Juries;
 use dense::Metric;
 use draw::Protocol;
 use pool::Pool;
@@ -111,7 +112,7 @@ struct Experiment<'a> {
     measured: &'a Views<'a>,
     /// Training and validation authors.
     tuning: &'a Views<'a>,
-    fusions: Fusions<'a>,
+    juries: Juries<'a>,
     repeats: u64,
     baseline_repeats: u64,
     metric: Metric,
@@ -146,7 +147,7 @@ pub fn run(args: Args) -> Result<()> {
         split: if args.test { Split::Test } else { Split::Validation },
         measured: if args.test { &test } else { &tuning },
         tuning: &tuning,
-        fusions: Fusions::new(&tuning),
+        juries: Juries::new(&tuning),
         repeats: args.repeats,
         baseline_repeats: args.baseline_repeats.unwrap_or(args.repeats),
         metric: args.metric,

@@ -6,6 +6,7 @@ use ndarray::Array2;
 
 use super::attribution::{TUNING_DRAWS, TUNING_SEED};
 use super::draw::{Protocol, Setting};
+use super::finalists::Jury;
 use super::fusion::{Choice, Fusion};
 use super::metrics::{Curve, Spread, ranks, share};
 use super::table::Table;
@@ -37,12 +38,12 @@ pub fn measure(experiment: &Experiment) -> Result<Table> {
         if draw.authors.is_empty() || draw.queries.is_empty() {
             continue;
         }
-        let Some(fusion) = experiment.fusions.for_protocol(protocol) else { continue };
+        let Some(jury) = experiment.juries.for_protocol(protocol) else { continue };
         let tuning = (0..TUNING_DRAWS)
-            .map(|repeat| ask(experiment.tuning, &fusion, protocol.relaxed().padded(), TUNING_SEED + repeat));
+            .map(|repeat| ask(experiment.tuning, &jury, protocol.relaxed().padded(), TUNING_SEED + repeat));
         let tuning: Vec<[Vec<Query>; 3]> = tuning.collect();
         let measured: Vec<_> =
-            (0..experiment.repeats).map(|repeat| ask(experiment.measured, &fusion, protocol, repeat)).collect();
+            (0..experiment.repeats).map(|repeat| ask(experiment.measured, &jury, protocol, repeat)).collect();
         for (method, name) in METHODS.iter().enumerate() {
             let tuning = || tuning.iter().flat_map(|methods| &methods[method]);
             let choices: Vec<Choice> = tuning().map(|query| Choice::binary(&query.scores, query.unknown)).collect();
@@ -75,7 +76,7 @@ pub fn measure(experiment: &Experiment) -> Result<Table> {
     Ok(table)
 }
 
-fn ask(views: &Views, fusion: &Fusion, protocol: Protocol, seed: u64) -> [Vec<Query>; 3] {
+fn ask(views: &Views, jury: &Jury, protocol: Protocol, seed: u64) -> [Vec<Query>; 3] {
     let mut draw = protocol.draw(views.pool, seed);
     // A threshold carries over only from validation authors with nearly as many files as the protocol asks for.
     let queries = draw.queries.iter().copied().zip(draw.truth.iter().copied());
@@ -96,7 +97,7 @@ fn ask(views: &Views, fusion: &Fusion, protocol: Protocol, seed: u64) -> [Vec<Qu
     };
     [
         queries(scores.nearest(Network::Characters)),
-        queries(&fusion.fuse(&scores.evidence())),
+        queries(&jury.scores(&scores.evidence())),
         queries(scores.centroids(Counts::Grams)),
     ]
 }

@@ -3,10 +3,14 @@
 use std::borrow::Borrow;
 use std::ops::Range;
 
+use byline_engine::syntax::Syntax;
+use byline_engine::token::{self, Class, Token};
 use ndarray::Array2;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::dense::by_blocks;
+use super::dense::{best_of_each, by_blocks};
 
 /// Columns are hashed into this many buckets, as in the design of the n-gram baseline.
 pub const BUCKETS: usize = 1 << 20;
@@ -18,6 +22,7 @@ const MAX_OWNERS: u32 = 300;
 /// One use of a column is mostly the task's doing, and a second makes it a habit. Chosen on AI-SOCO's `dev` split.
 const CHANCE_USES: f32 = 0.8;
 const GRAM_LENGTHS: [usize; 2] = [3, 6];
+const PHRASE_LENGTHS: [usize; 3] = [2, 4, 8];
 
 /// Distinct columns below [`BUCKETS`], with their values.
 pub type Sparse = Vec<(u32, f32)>;
@@ -32,10 +37,28 @@ pub fn damped_counts(hashes: impl IntoIterator<Item = u64>) -> Sparse {
     counts
 }
 
+/// 1 for each hash. How often a file repeats something is mostly its task's doing: counts cost five points of top-1.
+fn presence(hashes: impl IntoIterator<Item = u64>) -> Sparse {
+    damped_counts(hashes).into_iter().map(|(column, _)| (column, 1.0)).collect()
+}
+
 /// A text's byte 3- and 6-grams.
 pub fn grams(text: &str) -> Sparse {
-    let windows = GRAM_LENGTHS.iter().flat_map(|&length| text.as_bytes().windows(length));
-    damped_counts(windows.map(xxhash_rust::xxh3::xxh3_64))
+    presence(GRAM_LENGTHS.iter().flat_map(|&length| text.as_bytes().windows(length)).map(xxh3_64))
+}
+
+/// Runs of tokens, without what anyone can change in a minute: layout, comments, literals and declared names.
+pub fn phrases(syntax: &Syntax) -> Sparse {
+    let tokens = token::tokens(syntax);
+    let declared: FxHashSet<&str> = tokens.iter().filter(|it| it.declares.is_some()).map(|it| it.text).collect();
+    let word = |token: &Token| match token.class {
+        Class::Comment => None,
+        Class::Name if declared.contains(token.text) => Some(token.class as u64),
+        Class::Number | Class::String => Some(token.class as u64),
+        _ => Some(xxh3_64(token.text.as_bytes())),
+    };
+    let words: Vec<[u8; 8]> = tokens.iter().filter_map(word).map(u64::to_le_bytes).collect();
+    presence(PHRASE_LENGTHS.iter().flat_map(|&length| words.windows(length)).map(|run| xxh3_64(run.as_flattened())))
 }
 
 pub fn normalised(mut vector: Sparse) -> Sparse {
@@ -183,6 +206,12 @@ pub fn products(queries: &[impl Borrow<Sparse> + Sync], rows: &[impl Borrow<Spar
     by_blocks(queries.len(), rows.len(), |block| index.products(&queries[block]))
 }
 
+/// For each query and author, the highest dot product with one of the author's documents.
+pub fn nearest(queries: &[Sparse], documents: &[Sparse], authors: &[Range<usize>]) -> Array2<f32> {
+    let index = Index::new(documents);
+    by_blocks(queries.len(), authors.len(), |block| best_of_each(&index.products(&queries[block]), authors))
+}
+
 #[cfg(test)]
 mod tests {
     use rand::prelude::*;
@@ -202,6 +231,14 @@ mod tests {
             let shared = |&(column, value): &(u32, f32)| Some(value * rows[row].iter().find(|x| x.0 == column)?.1);
             assert!((product - queries[query].iter().filter_map(shared).sum::<f32>()).abs() < 1e-4);
         }
+    }
+
+    #[test]
+    fn phrases_see_through_a_disguise_but_not_past_a_library_call() {
+        let of = |text: &str| phrases(&Syntax::parse(byline_engine::language::Language::Java, text).unwrap());
+        let plain = of("int twice(int size) { return Math.abs(size) * 2; } // Doubles it.");
+        assert_eq!(plain, of("int qQ(int zZ){return Math.abs(zZ)*0x02;}"));
+        assert_ne!(plain, of("int twice(int size) { return Math.round(size) * 2; }"));
     }
 
     #[test]

@@ -30,8 +30,7 @@ pub enum Network {
 #[derive(Clone, Copy)]
 pub enum Counts {
     Grams,
-    /// Every nested bigram, where FDR reads only its vocabulary.
-    Bigrams,
+    Phrases,
 }
 
 /// Parsing costs more than any network, so the views that need a tree share one.
@@ -39,7 +38,7 @@ pub enum Counts {
 struct Parsed {
     units: Vec<f32>,
     structure: Vec<f32>,
-    bigrams: Sparse,
+    phrases: Sparse,
 }
 
 pub struct Views<'a> {
@@ -55,7 +54,7 @@ impl<'a> Views<'a> {
         let parsed = |syntax: Syntax| Parsed {
             units: vector(pooled_units(models, &syntax)),
             structure: vector(models.embed_structure(&syntax).ok()),
-            bigrams: sparse::damped_counts(models.fdr().bigrams().of(&syntax)),
+            phrases: sparse::phrases(&syntax),
         };
         Views {
             pool,
@@ -82,7 +81,7 @@ impl<'a> Views<'a> {
     pub fn counts(&self, counts: Counts, samples: &[Sample]) -> Vec<&Sparse> {
         match counts {
             Counts::Grams => self.grams.of(samples),
-            Counts::Bigrams => self.parsed.of(samples).into_iter().map(|parsed| &parsed.bigrams).collect(),
+            Counts::Phrases => self.parsed.of(samples).into_iter().map(|parsed| &parsed.phrases).collect(),
         }
     }
 }
@@ -136,11 +135,15 @@ impl<'a> Scores<'a> {
     /// What fusion weighs.
     pub fn evidence(&self) -> Vec<Array2<f32>> {
         let mut evidence = Vec::new();
-        for counts in [Counts::Grams, Counts::Bigrams] {
+        for counts in [Counts::Grams, Counts::Phrases] {
             let [queries, gallery] =
                 [&self.draw.queries, &self.draw.gallery].map(|samples| self.views.counts(counts, samples));
-            evidence
-                .extend([self.centroids(counts).clone(), sparse::ownership(&queries, &gallery, &self.draw.authors)]);
+            let rarity = Rarity::learn(&gallery);
+            evidence.extend([
+                sparse::nearest(&rarity.weigh(&queries), &rarity.weigh(&gallery), &self.draw.authors),
+                self.centroids(counts).clone(),
+                sparse::ownership(&queries, &gallery, &self.draw.authors),
+            ]);
         }
         evidence.extend([Network::Characters, Network::Structure].into_iter().flat_map(|network| self.of(network)));
         // Files in different forms lie apart whoever wrote them. Obfuscating the others too makes all comparable.

@@ -9,13 +9,15 @@ use byline_engine::{
     model::Models,
     syntax::Syntax,
     unit,
-    voice::{Crowd, Gathering, Place, Voice},
+    voice::{Crowd, Gathering, Place, Sketch, Voice},
 };
 use rand::prelude::*;
 use rayon::prelude::*;
 
-use super::descent::{Decision, balance};
-use crate::corpus::Record;
+use crate::{
+    corpus::Record,
+    descent::{Decision, balance},
+};
 
 /// Crowd sizes, and about how many queries each size gets from each contest. A repository gets a quarter.
 const CROWDS: [(usize, usize); 7] =
@@ -72,7 +74,7 @@ impl Field {
             texts.into_iter().map(|text| Piece::new(language, text, models)).collect::<Result<Vec<_>>>()
         };
         let authors = authors.par_iter().map(|(_, tasks)| tasks.values().map(task).collect()).collect::<Result<_>>()?;
-        Ok(Self { language, is_contest, is_seen, authors })
+        Ok(Self { language, is_contest, is_seen, authors: if is_contest { without_copies(authors) } else { authors } })
     }
 
     /// Half the queries are by enrolled authors, on a task that they are not enrolled with.
@@ -167,6 +169,24 @@ impl Piece {
             (units.len() > 1).then(|| Voice::of_text(language, &units[units.len() / 2].text, models)).transpose()?;
         Ok(Self { whole: Voice::of_file(&syntax, &unit::units(&syntax), models)?, unit })
     }
+}
+
+/// Some contestants hand in each other's work. One label of such a pair is wrong, and would teach that a perfect
+/// likeness is often chance. Showing such copies is `copied-code`'s job.
+fn without_copies(mut authors: Vec<Vec<Vec<Piece>>>) -> Vec<Vec<Vec<Piece>>> {
+    let sketches = |tasks: &Vec<Vec<Piece>>| tasks.iter().flatten().map(|piece| piece.whole.sketch()).collect();
+    let sketches: Vec<Vec<Sketch>> = authors.iter().map(sketches).collect();
+    authors.par_iter_mut().enumerate().for_each(|(author, tasks)| {
+        let others = || sketches.iter().enumerate().filter(|other| other.0 != author).flat_map(|other| other.1);
+        let is_own = |piece: &Piece| {
+            let sketch = piece.whole.sketch();
+            !others().any(|other| sketch.repeats(other))
+        };
+        tasks.iter_mut().for_each(|task| task.retain(is_own));
+        tasks.retain(|task| !task.is_empty());
+    });
+    authors.retain(|tasks| !tasks.is_empty());
+    authors
 }
 
 fn any_piece<'a>(tasks: &'a [Vec<Piece>], rng: &mut StdRng) -> &'a Piece {

@@ -18,12 +18,12 @@ use rayon::prelude::*;
 
 use super::{
     copy_sets,
-    descent::{self, Decision, Shape},
     episodes::{Asked, Field},
     percent,
 };
 use crate::{
     corpus::{self, Record, Split},
+    descent::{self, Decision, Shape},
     eval::table::Table,
 };
 

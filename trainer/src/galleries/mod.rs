@@ -2,7 +2,6 @@
 
 mod contest;
 mod copy_sets;
-mod descent;
 mod episodes;
 mod fit;
 mod pairs;

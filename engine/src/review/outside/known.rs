@@ -17,7 +17,7 @@ use crate::{
 
 /// The probability from which a person is named for a file's code. On validation authors, about 3% of strangers reach
 /// it. A unit among others needs more, as each is another chance to be wrong.
-const NAMED_FILE: f32 = 0.6;
+const NAMED_FILE: f32 = 0.5;
 const NAMED_UNIT: f32 = 0.97;
 
 /// The probability from which a gallery is named, when no person can be.
