@@ -80,7 +80,8 @@ impl Fusion {
     fn new(public: Public, json: &[u8]) -> Result<Self> {
         let fitted: Fitted = serde_json::from_slice(json).context(FUSION_FILE)?;
         let fits = |neuron: &Neuron| neuron.weights.len() == MEASURES;
-        ensure!(fitted.detector.hidden.iter().all(fits), "{FUSION_FILE} is from another version of byline");
+        let is_current = fitted.detector.hidden.iter().all(fits) && fitted.attribution.are_current();
+        ensure!(is_current, "{FUSION_FILE} is from another version of byline");
         Ok(Self { hash: xxh3_64(json) ^ public.fingerprint(), public, fitted })
     }
 

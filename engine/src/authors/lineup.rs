@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::postings::{self, FAMILIES, Postings};
+use super::{
+    RECENCY,
+    postings::{self, FAMILIES, Postings},
+};
 use crate::{
     git::ObjectId,
     history::{AddedUnit, History, identity::AuthorId},
@@ -12,18 +15,18 @@ use crate::{
 };
 
 /// With fewer units, an author is not a candidate.
-const MIN_UNITS: usize = 5;
+pub(super) const MIN_UNITS: usize = 5;
 
-/// How many of an author's own units the repository's rate of an n-gram is worth.
-const SMOOTHING: f32 = 20.0;
+/// How much of an author's own work the repository's rate of an n-gram is worth: in units, and in `Panel::weights`.
+const SMOOTHINGS: [f32; 2] = [20.0, 8.0];
 
-/// An author's units count for less the more of theirs are newer, so that a drifting style is followed.
-const RECENCY: f32 = 0.98;
+/// For each n-gram family: a likelihood ratio under each smoothing, and the author's share of the units that have them.
+const VOCABULARY: usize = (SMOOTHINGS.len() + 1) * FAMILIES.len();
 
 const PER_SIMILARITY: usize = 3;
 
-/// Per author: a likelihood ratio for each n-gram family, nearness in each of three spaces, and habits.
-pub const LIKENESSES: usize = FAMILIES.len() + 3 * PER_SIMILARITY + 1;
+/// Per author: vocabulary, nearness in each of three spaces, and habits.
+pub const LIKENESSES: usize = VOCABULARY + 3 * PER_SIMILARITY + 1;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Lineup {
@@ -67,6 +70,8 @@ struct Panel {
     candidates: Vec<(AuthorId, Vec<usize>)>,
     /// For each row: its candidate, `candidates.len()` for anyone else, and one more for a hidden row.
     slots: Vec<u16>,
+    /// For each row: less for an author's older work, and for one of the many units of a commit, which are alike.
+    weights: Vec<f32>,
     visible: usize,
 }
 
@@ -104,7 +109,7 @@ impl Lineup {
             let variance = visible().map(|row| (similarities[row] - mean).powi(2)).sum::<f32>() / panel.visible as f32;
             similarities.iter().map(|similarity| (similarity - mean) / (variance.sqrt() + 1e-6)).collect::<Vec<_>>()
         });
-        let likeness = |((author, rows), ratios): (&(AuthorId, Vec<usize>), [f32; FAMILIES.len()])| {
+        let likeness = |((author, rows), ratios): (&(AuthorId, Vec<usize>), [f32; VOCABULARY])| {
             let mut measures = ratios.to_vec();
             measures.extend(
                 spaces.iter().flat_map(|similarities| nearness(rows.iter().map(|&row| similarities[row]).collect())),
@@ -153,41 +158,66 @@ impl Lineup {
             (0..).map(AuthorId).zip(by_author).filter(|(_, rows)| rows.len() >= MIN_UNITS).collect();
         let mut slots = vec![candidates.len() as u16 + 1; self.samples.len()];
         visible.iter().for_each(|&row| slots[row] = candidates.len() as u16);
-        for (slot, (_, rows)) in (0..).zip(&candidates) {
-            rows.iter().for_each(|&row| slots[row] = slot);
+        let mut weights = vec![0.0; self.samples.len()];
+        for commit in visible.chunk_by(|&a, &b| self.samples[a].commit == self.samples[b].commit) {
+            commit.iter().for_each(|&row| weights[row] = (commit.len() as f32).sqrt().recip());
         }
-        Panel { candidates, slots, visible: visible.len().max(1) }
+        for (slot, (_, rows)) in (0..).zip(&candidates) {
+            let mut recency = 1.0;
+            for &row in rows {
+                slots[row] = slot;
+                weights[row] *= recency;
+                recency *= RECENCY;
+            }
+        }
+        Panel { candidates, slots, weights, visible: visible.len().max(1) }
     }
 
-    /// For each candidate, how much likelier the text's n-grams are under their rates than under everyone's;
-    /// and for each row, the n-grams it shares with the text, with rare ones weighing more.
-    fn vocabulary(&self, language: Language, text: &str, panel: &Panel) -> (Vec<[f32; FAMILIES.len()]>, Vec<f32>) {
-        let size = panel.candidates.len();
-        let (mut ratios, mut overlaps) = (vec![[0.0; FAMILIES.len()]; size], vec![0.0; self.samples.len()]);
-        let mut holders = vec![0u32; size + 2];
-        for (family, buckets) in postings::distinct(language, text).iter().enumerate() {
-            let mut known = 0.0f32;
+    /// For each candidate, how much likelier the text's n-grams are under their rates than under everyone's, and how
+    /// far those n-grams are their own; and for each row, the n-grams it shares with the text, rare ones weighing more.
+    fn vocabulary(&self, language: Language, text: &str, panel: &Panel) -> (Vec<[f32; VOCABULARY]>, Vec<f32>) {
+        let (mut measures, mut overlaps) = (Vec::new(), vec![0.0; self.samples.len()]);
+        let (mut work, mut holders) = (Vec::new(), Vec::new());
+        let all_work = panel.tally(0..self.samples.len(), &mut work);
+        for buckets in postings::distinct(language, text) {
+            let (mut known, mut sums) = (0.0f32, vec![[0.0f32; 3]; panel.candidates.len()]);
             for rows in buckets.iter().map(|&bucket| self.postings.rows(bucket)) {
-                holders.fill(0);
-                rows.iter().for_each(|&row| holders[usize::from(panel.slots[usize::from(row)])] += 1);
-                let seen = rows.len() as u32 - holders[size + 1];
-                if seen < 2 {
+                let seen = panel.tally(rows.iter().map(|&row| usize::from(row)), &mut holders);
+                if seen[0] < 2.0 {
                     continue;
                 }
                 known += 1.0;
-                let rate = seen as f32 / panel.visible as f32;
-                for (ratio, &held) in ratios.iter_mut().zip(&holders).filter(|(_, held)| **held > 0) {
-                    ratio[family] += (held as f32 / (SMOOTHING * rate)).ln_1p();
+                let priors = [0, 1].map(|at| (SMOOTHINGS[at] * seen[at] / all_work[at]).max(1e-6));
+                for (sum, held) in sums.iter_mut().zip(&holders).filter(|(_, held)| held[0] > 0.0) {
+                    sum[0] += (held[0] / priors[0]).ln_1p();
+                    sum[1] += (held[1] / priors[1]).ln_1p();
+                    sum[2] += (held[0] / seen[0]).sqrt();
                 }
-                let weight = rate.ln().powi(2);
+                let weight = (seen[0] / all_work[0]).ln().powi(2);
                 rows.iter().for_each(|&row| overlaps[usize::from(row)] += weight);
             }
-            for (ratio, (_, rows)) in ratios.iter_mut().zip(&panel.candidates) {
-                ratio[family] = (ratio[family] - known * (rows.len() as f32 / SMOOTHING).ln_1p()) / (known + 5.0);
-            }
+            let finish = |(sum, work): (&[f32; 3], &[f32; 2])| {
+                let ratio = |at: usize| (sum[at] - known * (work[at] / SMOOTHINGS[at]).ln_1p()) / (known + 5.0);
+                [ratio(0), ratio(1), (sum[2] / (known + 5.0)).sqrt()]
+            };
+            measures.push(sums.iter().zip(&work).map(finish).collect::<Vec<_>>());
         }
         overlaps.iter_mut().zip(&self.norms).for_each(|(overlap, norm)| *overlap /= norm);
-        (ratios, overlaps)
+        let of_candidate = |candidate: usize| std::array::from_fn(|at| measures[at / 3][candidate][at % 3]);
+        ((0..panel.candidates.len()).map(of_candidate).collect(), overlaps)
+    }
+}
+
+impl Panel {
+    /// Fills `slots` with how many of the rows each has, and their weight. Returns the totals of those not hidden.
+    fn tally(&self, rows: impl Iterator<Item = usize>, slots: &mut Vec<[f32; 2]>) -> [f32; 2] {
+        slots.clear();
+        slots.resize(self.candidates.len() + 2, [0.0; 2]);
+        for row in rows {
+            let slot = &mut slots[usize::from(self.slots[row])];
+            *slot = [slot[0] + 1.0, slot[1] + self.weights[row]];
+        }
+        slots[..=self.candidates.len()].iter().fold([0.0; 2], |sum, slot| [sum[0] + slot[0], sum[1] + slot[1]])
     }
 }
 

@@ -1,12 +1,20 @@
 //! Authors' styles, and whom a piece of code reads like.
 
+mod activity;
+mod contest;
 mod lineup;
 mod postings;
 mod roster;
+mod subjects;
 mod weights;
 
 pub use self::{
+    contest::{Basis, Contest},
     lineup::{Lineup, Resemblance, Sample},
     roster::{Author, Roster},
-    weights::{Contest, Era, FEATURES, Weights},
+    subjects::Subjects,
+    weights::{Era, Softmax, Weights},
 };
+
+/// An author's work counts for less the more of theirs is newer, so that a drifting style is followed.
+const RECENCY: f32 = 0.98;

@@ -2,7 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{
+    activity::{Activity, Presence},
+    lineup::MIN_UNITS,
+    subjects::Subjects,
+};
 use crate::{
+    git::Commit,
     history::{
         Contribution, History,
         identity::{AuthorId, People},
@@ -18,16 +24,14 @@ const HABIT_RATIO: f32 = 2.0;
 const HABIT_MIN_USES: u32 = 8;
 const HABITS_SHOWN: usize = 3;
 
-/// Commits ago at which activity counts for about a third as much: this week's, this season's, and all told.
-pub const HORIZONS: [f32; 3] = [20.0, 200.0, 4_000.0];
-
 #[derive(Default, Serialize, Deserialize)]
 pub struct Roster {
     pub people: People,
     /// By `AuthorId`.
     records: Vec<Record>,
-    /// Who is credited with each commit, newest first.
-    credits: Vec<Option<AuthorId>>,
+    activity: Activity,
+    /// Of those with enough units to be a candidate.
+    pub subjects: Subjects,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -86,7 +90,16 @@ impl Roster {
             totals[author].add(&views.habits);
         }
         records.iter_mut().zip(totals).for_each(|(record, totals)| record.habits = totals.habits());
-        Self { people: history.people.clone(), records, credits: history.credits.clone() }
+        let (people, activity) = (history.people.clone(), Activity::new(history));
+        let roster = Self { people, records, activity, subjects: Subjects::default() };
+        Self { subjects: roster.subjects_before(0, &history.commits), ..roster }
+    }
+
+    /// What `subjects` was before the newest `undone` of `commits`, which are the history's.
+    pub fn subjects_before(&self, undone: usize, commits: &[Commit]) -> Subjects {
+        let known =
+            self.activity.before(undone).filter(|(_, author)| self.records[author.0 as usize].units >= MIN_UNITS);
+        Subjects::new(known.map(|(at, author)| (&commits[at], author)))
     }
 
     pub fn name(&self, author: AuthorId) -> &str {
@@ -116,19 +129,9 @@ impl Roster {
         authors
     }
 
-    /// Each person's share of the commits at each horizon, as it stood before the newest `undone` commits.
-    pub(super) fn activity(&self, undone: usize) -> Vec<[f32; HORIZONS.len()]> {
-        let mut activity = vec![[0.0; HORIZONS.len()]; self.records.len()];
-        for (at, horizon) in HORIZONS.into_iter().enumerate() {
-            let (mut weight, mut total) = (1.0, 0.0);
-            for author in self.credits.iter().skip(undone).flatten().take(5 * horizon as usize) {
-                activity[author.0 as usize][at] += weight;
-                total += weight;
-                weight *= 1.0 - 1.0 / horizon;
-            }
-            activity.iter_mut().for_each(|shares| shares[at] /= f32::max(total, 1.0));
-        }
-        activity
+    /// By `AuthorId`, as it stood before the newest `undone` commits.
+    pub fn presences(&self, undone: usize) -> Vec<Presence> {
+        self.activity.presences(self.records.len(), undone)
     }
 }
 

@@ -1,28 +1,17 @@
-//! From resemblances to probabilities, by a softmax over the candidates and "none of these".
+//! From a contest to probabilities, by a softmax over the candidates and "none of these".
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    lineup::{LIKENESSES, Resemblance},
-    roster::{HORIZONS, Roster},
-};
-use crate::{finding::PValue, history::identity::AuthorId, profile::tail::Tail};
+use super::contest::{Basis, Contest};
+use crate::{finding::PValue, profile::tail::Tail};
 
-/// Evidence is counted in units of this many characters, and one unit counts for at most `MAX_WEIGHT`.
-const TYPICAL_CHARACTERS: f32 = 800.0;
-const MAX_WEIGHT: f32 = 3.0;
+/// How much of an author's own activity is taken out of the doubt about their commit. A hijacked account is more
+/// often one in use than not, and coming back after a break is no fault. Chosen on the `fusion` repositories.
+const ACTIVITY_DISCOUNT: f32 = 0.5;
 
-/// Beyond this much evidence, confidence grows no further: the weights were fitted on no more.
-const MAX_EVIDENCE: f32 = 24.0;
-
-/// The share of commits that someone who has long been away still counts for.
-const DORMANT: f32 = 0.002;
-
-/// A row holds, in order: likenesses and the number of units, each alone and times the log of the evidence;
-/// what tells "none of these"; and activity.
-const STYLE: usize = 2 * (LIKENESSES + 1);
-const NONE: usize = 5;
-pub const FEATURES: usize = STYLE + NONE + 2 * HORIZONS.len();
+/// The subject line and activity can make the code's own p-value at most this many times smaller. So at the default
+/// rate, no commit is flagged unless its code is among the least typical tenth.
+const MAX_CIRCUMSTANCE: f64 = 33.0;
 
 /// When the code was written, which decides whether it matters who is active.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,105 +22,71 @@ pub enum Era {
     Any,
 }
 
-/// The candidates for some units pooled, each as a row of features. One more row, the last, is "none of these".
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Contest {
-    pub authors: Vec<AuthorId>,
-    pub rows: Vec<Vec<f32>>,
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Weights {
+    /// In the order of `Basis::ALL`.
+    pub by_basis: [Softmax; Basis::ALL.len()],
+    /// Of each of `Weights::doubts`, over commits that their authors really made.
+    pub genuine: [Tail; 2],
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Weights {
-    pub now: Vec<f32>,
-    pub any: Vec<f32>,
-    /// Of `Weights::doubt`, over commits that their authors really made.
-    pub genuine: Tail,
+pub struct Softmax {
+    /// One for each of a basis's features.
+    pub weights: Vec<f32>,
+    /// How far the score of "none of these" follows the candidates' total. At 0, a candidate who is far ahead of the
+    /// others would leave no room for a newcomer who writes alike.
+    pub caution: f32,
 }
 
-impl Contest {
-    /// `None` if there is no candidate. `undone` is how many of the newest commits to forget.
-    pub fn new(units: &[&Resemblance], roster: &Roster, undone: usize) -> Option<Self> {
-        let weight = |unit: &Resemblance| (unit.characters as f32 / TYPICAL_CHARACTERS).min(MAX_WEIGHT);
-        let evidence: f32 = units.iter().map(|unit| weight(unit)).sum();
-        let boost = evidence.min(MAX_EVIDENCE).ln();
-
-        // Leaving a unit's file out can take a candidate away from it, so each is pooled over the units that have them.
-        let mut pooled: std::collections::BTreeMap<AuthorId, (f32, [f32; LIKENESSES + 1])> = Default::default();
-        for unit in units {
-            for likeness in &unit.candidates {
-                let (total, sums) = pooled.entry(likeness.author).or_default();
-                *total += weight(unit);
-                let measures = likeness.measures.into_iter().chain([(likeness.units as f32).ln()]);
-                sums.iter_mut().zip(measures).for_each(|(sum, measure)| *sum += weight(unit) * measure);
-            }
-        }
-        pooled.retain(|_, (total, _)| *total >= evidence / 2.0);
-        let means: Vec<_> = pooled.values().map(|(total, sums)| sums.map(|sum| sum / total)).collect();
-        let count = means.len() as f32;
-        let average: [f32; LIKENESSES + 1] =
-            std::array::from_fn(|at| means.iter().map(|mean| mean[at]).sum::<f32>() / count);
-
-        let activity = roster.activity(undone);
-        let mut others = [1.0f32; HORIZONS.len()];
-        let mut rows = Vec::new();
-        for (author, mean) in pooled.keys().zip(&means) {
-            let shares = activity[author.0 as usize];
-            others.iter_mut().zip(shares).for_each(|(rest, share)| *rest -= share);
-            let mut row: Vec<f32> =
-                mean.iter().zip(average).flat_map(|(m, average)| [m - average, (m - average) * boost]).collect();
-            row.resize(STYLE + NONE, 0.0);
-            row.extend(shares.map(|share| (share + DORMANT).ln()));
-            row.resize(FEATURES, 0.0);
-            rows.push(row);
-        }
-        let nearest = units.iter().map(|unit| weight(unit) * unit.nearest).sum::<f32>() / evidence;
-        let mut none = vec![0.0; STYLE];
-        none.extend([1.0, boost, count.ln(), nearest, nearest * boost]);
-        none.resize(FEATURES - HORIZONS.len(), 0.0);
-        none.extend(others.map(|share| (share.max(0.0) + DORMANT).ln()));
-        rows.push(none);
-        (!pooled.is_empty()).then(|| Self { authors: pooled.into_keys().collect(), rows })
+impl Softmax {
+    /// One for each of `Contest::rows`, before `caution`.
+    pub fn scores(&self, contest: &Contest, basis: Basis) -> Vec<f32> {
+        let score = |row: &Vec<f32>| row[basis.features()].iter().zip(&self.weights).map(|(x, w)| x * w).sum();
+        contest.rows.iter().map(score).collect()
     }
 
-    /// The features that an era may use.
-    pub fn features(era: Era) -> usize {
-        if era == Era::Now { FEATURES } else { STYLE + NONE }
-    }
-
-    pub fn log_probabilities(&self, weights: &[f32]) -> Vec<f32> {
-        let logits: Vec<f32> = self.rows.iter().map(|row| row.iter().zip(weights).map(|(x, w)| x * w).sum()).collect();
-        let highest = logits.iter().copied().fold(f32::MIN, f32::max);
-        let total = highest + logits.iter().map(|logit| (logit - highest).exp()).sum::<f32>().ln();
-        logits.iter().map(|logit| logit - total).collect()
+    /// The log of the sum of the scores' exponentials.
+    pub fn total(scores: &[f32]) -> f32 {
+        let highest = scores.iter().copied().fold(f32::MIN, f32::max);
+        highest + scores.iter().map(|score| (score - highest).exp()).sum::<f32>().ln()
     }
 }
 
 impl Weights {
+    /// Whether they were fitted to today's features.
+    pub fn are_current(&self) -> bool {
+        Basis::ALL.iter().zip(&self.by_basis).all(|(basis, softmax)| basis.features().len() == softmax.weights.len())
+    }
+
     /// One for each of `Contest::rows`, adding up to 1.
     pub fn probabilities(&self, contest: &Contest, era: Era) -> Vec<f32> {
-        contest
-            .log_probabilities(if era == Era::Now { &self.now } else { &self.any })
-            .into_iter()
-            .map(f32::exp)
-            .collect()
+        let basis = if era == Era::Now { Basis::Both } else { Basis::Style };
+        self.log_probabilities(contest, basis).into_iter().map(f32::exp).collect()
     }
 
-    /// How far the code points away from an author, as the sum of two log odds: against them among all the
-    /// candidates by style alone, and among those who commit here lately with their own activity taken out.
-    pub fn doubt(&self, contest: &Contest, author: AuthorId) -> Option<f32> {
-        let at = contest.authors.iter().position(|&candidate| candidate == author)?;
-        let odds = |weights: &[f32]| {
-            let log_probability = contest.log_probabilities(weights)[at];
+    /// How far a commit points away from the candidate at this place, in log odds: all told, and by its code alone.
+    pub fn doubts(&self, contest: &Contest, place: usize) -> [f32; 2] {
+        let odds = |basis| {
+            let log_probability = self.log_probabilities(contest, basis)[place];
             log_probability - (1e-6 - log_probability.exp_m1()).ln()
         };
-        let mut blind = self.now.clone();
-        blind.iter_mut().take(2 * LIKENESSES).for_each(|weight| *weight = 0.0);
         let field = (contest.rows.len() as f32).ln();
-        Some(-(odds(&self.any) + field) - (odds(&self.now) - odds(&blind)))
+        [ACTIVITY_DISCOUNT * odds(Basis::Activity) - odds(Basis::Commit), -odds(Basis::Style) - field]
     }
 
-    /// The chance that a commit really by `author` reads this little like them.
-    pub fn mismatch(&self, contest: &Contest, author: AuthorId) -> Option<PValue> {
-        Some(PValue::new(self.genuine.survival(self.doubt(contest, author)?)))
+    /// The chance that a commit really by the candidate at this place reads this little like them.
+    pub fn mismatch(&self, contest: &Contest, place: usize) -> PValue {
+        let doubts = self.doubts(contest, place);
+        let [all_told, code_alone] = [0, 1].map(|at| self.genuine[at].survival(doubts[at]));
+        PValue::new(all_told.max(code_alone / MAX_CIRCUMSTANCE))
+    }
+
+    fn log_probabilities(&self, contest: &Contest, basis: Basis) -> Vec<f32> {
+        let (softmax, none) = (&self.by_basis[basis as usize], contest.authors.len());
+        let mut scores = softmax.scores(contest, basis);
+        scores[none] += softmax.caution * Softmax::total(&scores[..none]);
+        let total = Softmax::total(&scores);
+        scores.iter().map(|score| score - total).collect()
     }
 }

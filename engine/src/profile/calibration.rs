@@ -18,6 +18,10 @@ const QUANTILE: f32 = 0.8;
 /// 1.3% of the newest third of units passed the 1% point of the rest, and more where one commit added many.
 const DRIFT: f64 = 1.5;
 
+/// The same where other repositories have a say, which adds false alarms. Chosen by replaying the validation
+/// repositories, as the least that keeps their mean under 1.5% at p ≤ 0.01.
+const POOLED_DRIFT: f64 = 2.25;
+
 /// Other repositories can make a p-value at most this many times smaller, as some projects really are of mixed styles.
 const MAX_OVERRULE: f64 = 4.0;
 
@@ -52,8 +56,9 @@ impl Calibration {
         // A small repository has borrowed already, and its scores are too unlike large ones' to be set beside them.
         let pooled = detector.pooled.as_ref().filter(|_| self.units as f32 >= BORROWED_UNITS);
         let anywhere = pooled.map(|pooled| pooled.tail.survival(pooled.trend.residual(point)));
-        let survival = anywhere.map_or(here, |anywhere| (here * anywhere).sqrt().max(here / MAX_OVERRULE));
-        PValue::new(1.0 - (1.0 - survival).max(0.0).powf(DRIFT))
+        let (survival, drift) = anywhere
+            .map_or((here, DRIFT), |anywhere| ((here * anywhere).sqrt().max(here / MAX_OVERRULE), POOLED_DRIFT));
+        PValue::new(1.0 - (1.0 - survival).max(0.0).powf(drift))
     }
 }
 

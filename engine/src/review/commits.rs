@@ -22,6 +22,9 @@ const MISMATCH_SHARE: f64 = 0.1;
 /// More units change nothing, as confidence is capped long before.
 const MAX_POOLED_UNITS: usize = 40;
 
+/// A shorter break is too ordinary to mention.
+const LONG_ABSENCE_WEEKS: f32 = 26.0;
+
 impl Reviewer {
     /// Adds a commit to the report, in its place in the review order, with any `author-mismatch` finding.
     pub fn commit(&self, commit: &Commit, change: &Change, report: &mut Report) -> Result<()> {
@@ -35,10 +38,15 @@ impl Reviewer {
         let author = people.identify(&commit.author);
         let claimed = author.filter(|_| !people.is_shared(commit));
         let mismatch = claimed
-            .zip(self.contest(files))
-            .and_then(|(author, (language, contest))| Some((author, language, self.mismatch(&contest, author)?)));
-        if let Some((author, language, p_value)) = mismatch.filter(|(.., p)| self.is_mismatch(*p)) {
-            report.findings.push(self.mismatch_finding(commit, author, language, files, p_value));
+            .filter(|&author| self.profile.roster.is_established(author))
+            .and_then(|author| Some((author, self.contest(commit, files)?)))
+            .and_then(|(author, (language, contest))| {
+                Some((self.mismatch(&contest, author)?, author, language, contest))
+            });
+        if let Some((p_value, author, language, contest)) = mismatch.as_ref().filter(|(p, ..)| self.is_mismatch(*p)) {
+            let mut finding = self.mismatch_finding(commit, *author, *language, files, *p_value);
+            finding.reasons.extend(self.circumstances(contest, *author));
+            report.findings.push(finding);
         }
         let judged = JudgedCommit {
             id: commit.id.clone(),
@@ -46,7 +54,7 @@ impl Reviewer {
             subject: commit.subject.clone(),
             units: files.iter().map(|file| file.judged().count()).sum(),
             p_value: conclude::adjusted(files),
-            author_p_value: mismatch.map(|(.., p_value)| p_value),
+            author_p_value: mismatch.map(|(p_value, ..)| p_value),
         };
         let urgency =
             |c: &JudgedCommit| c.p_value.into_iter().chain(c.author_p_value).map(PValue::get).fold(2.0, f64::min);
@@ -55,7 +63,7 @@ impl Reviewer {
     }
 
     /// The candidates for what a commit adds in its main language, if that is enough to go on.
-    pub fn contest(&self, files: &[FileReview]) -> Option<(Language, Contest)> {
+    pub fn contest(&self, commit: &Commit, files: &[FileReview]) -> Option<(Language, Contest)> {
         let of = |language| files.iter().filter(move |file| file.language == language);
         let size =
             |language| of(language).flat_map(|file| &file.units).map(|review| review.unit.text.len()).sum::<usize>();
@@ -67,21 +75,30 @@ impl Reviewer {
         for file in of(language) {
             units.extend(self.resemblances(file, &file.units[..file.units.len().min(MAX_POOLED_UNITS - units.len())]));
         }
-        Some((language, Contest::new(&units.iter().collect::<Vec<_>>(), &self.profile.roster, 0)?))
+        let roster = &self.profile.roster;
+        let contest = Contest::new(&units.iter().collect::<Vec<_>>(), roster, 0)?;
+        Some((language, contest.with_subject(&commit.subject, &roster.subjects)))
     }
 
     /// `None` unless the author is established.
     pub fn mismatch(&self, contest: &Contest, author: AuthorId) -> Option<PValue> {
-        self.models
-            .fusion()
-            .fitted
-            .attribution
-            .mismatch(contest, author)
-            .filter(|_| self.profile.roster.is_established(author))
+        let place = contest.place(author).filter(|_| self.profile.roster.is_established(author))?;
+        Some(self.models.fusion().fitted.attribution.mismatch(contest, place))
     }
 
     pub fn is_mismatch(&self, p_value: PValue) -> bool {
         p_value.get() <= self.settings.false_alarm_rate * MISMATCH_SHARE
+    }
+
+    /// What counts against a commit besides its code.
+    fn circumstances(&self, contest: &Contest, author: AuthorId) -> Vec<String> {
+        let roster = &self.profile.roster;
+        let (earlier, weeks) = (roster.subjects.count(author), roster.presences(0)[author.0 as usize].weeks_away);
+        let worded = contest.place(author).is_some_and(|place| contest.subject_differs(place));
+        let wording = worded.then(|| format!("its subject line is worded unlike the last {earlier} under that name"));
+        let absence = (weeks >= LONG_ABSENCE_WEEKS)
+            .then(|| format!("the last commit under that name was {weeks:.0} weeks before the base"));
+        wording.into_iter().chain(absence).collect()
     }
 
     /// It points at the commit's longest unit.

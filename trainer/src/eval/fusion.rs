@@ -1,5 +1,7 @@
 //! A weighted sum of several scores, with the weights fitted by softmax regression.
 
+use std::ops::Range;
+
 use ndarray::{Array1, Array2, Axis};
 
 /// Cosines differ by tenths, so useful weights are in the tens. This only stops them from growing without bound.
@@ -7,19 +9,31 @@ const RIDGE: f64 = 0.003;
 const NEWTON_STEPS: usize = 25;
 
 /// One decision: a row of scores for each option, the right option first.
-pub struct Choice(Array2<f64>);
+pub struct Choice {
+    scores: Array2<f64>,
+    weight: f64,
+}
 
 impl Choice {
-    /// Option `right` of `rows`, judged on their first `columns` scores.
-    pub fn among(rows: &[Vec<f32>], right: usize, columns: usize) -> Choice {
-        let score = |(row, column): (usize, usize)| rows[(right + row) % rows.len()][column].into();
-        Choice(Array2::from_shape_fn((rows.len(), columns), score))
+    fn new(scores: Array2<f64>) -> Choice {
+        Choice { scores, weight: 1.0 }
+    }
+
+    /// Option `right` of `rows`, judged on some of their scores.
+    pub fn among(rows: &[Vec<f32>], right: usize, columns: Range<usize>) -> Choice {
+        let score = |(row, column): (usize, usize)| rows[(right + row) % rows.len()][columns.start + column].into();
+        Choice::new(Array2::from_shape_fn((rows.len(), columns.len()), score))
+    }
+
+    /// The same, counting for this many.
+    pub fn weighing(self, weight: f64) -> Choice {
+        Choice { weight, ..self }
     }
 
     /// A yes-or-no decision, which makes the fit a logistic regression. The last weight is its bias.
     pub fn binary(scores: &[f32], yes: bool) -> Choice {
         let score = |column: usize| scores.get(column).map_or(1.0, |&score| f64::from(score));
-        Choice(Array2::from_shape_fn((2, scores.len() + 1), |(row, column)| {
+        Choice::new(Array2::from_shape_fn((2, scores.len() + 1), |(row, column)| {
             f64::from((row == 0) == yes) * score(column)
         }))
     }
@@ -30,13 +44,13 @@ impl Choice {
         let choice = |(query, author): (usize, &Option<usize>)| {
             let author = (*author)?;
             let score = |(row, column): (usize, usize)| evidence[column][(query, (author + row) % authors)].into();
-            Some(Choice(Array2::from_shape_fn((authors, evidence.len()), score)))
+            Some(Choice::new(Array2::from_shape_fn((authors, evidence.len()), score)))
         };
         truth.iter().enumerate().filter_map(choice).collect()
     }
 
     fn probabilities(&self, weights: &Array1<f64>) -> Array1<f64> {
-        let logits = self.0.dot(weights);
+        let logits = self.scores.dot(weights);
         let highest = logits.fold(f64::MIN, |a, &b| a.max(b));
         let odds = logits.mapv(|logit| (logit - highest).exp());
         &odds / odds.sum()
@@ -49,18 +63,19 @@ pub struct Fusion(pub Vec<f32>);
 impl Fusion {
     /// `None` if there is nothing to learn from.
     pub fn fit(choices: &[Choice]) -> Option<Fusion> {
-        let count = choices.first()?.0.ncols();
+        let count = choices.first()?.scores.ncols();
         let loss = |weights: &Array1<f64>| {
-            RIDGE / 2.0 * weights.dot(weights) - choices.iter().map(|c| c.probabilities(weights)[0].ln()).sum::<f64>()
+            RIDGE / 2.0 * weights.dot(weights)
+                - choices.iter().map(|c| c.weight * c.probabilities(weights)[0].ln()).sum::<f64>()
         };
         let mut weights = Array1::zeros(count);
         for _ in 0..NEWTON_STEPS {
             let (mut gradient, mut hessian) = (&weights * RIDGE, Array2::eye(count) * RIDGE);
             for choice in choices {
                 let probabilities = choice.probabilities(&weights);
-                let centred = &choice.0 - &probabilities.dot(&choice.0);
-                gradient -= &centred.row(0);
-                hessian += &centred.t().dot(&(&centred * &probabilities.insert_axis(Axis(1))));
+                let centred = &choice.scores - &probabilities.dot(&choice.scores);
+                gradient.scaled_add(-choice.weight, &centred.row(0));
+                hessian += &centred.t().dot(&(&centred * &(probabilities * choice.weight).insert_axis(Axis(1))));
             }
             // A whole Newton step can overshoot, so it is halved until it helps.
             let (step, before) = (solve(hessian, gradient), loss(&weights));

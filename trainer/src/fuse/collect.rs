@@ -4,22 +4,18 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use byline_engine::{
-    authors::{Contest, Resemblance, Roster},
     git::ObjectId,
-    history::{
-        MAX_COMMITS,
-        identity::{AuthorId, People},
-    },
+    history::{MAX_COMMITS, identity::People},
     profile::{Depth, Trial, calibration::MIN_UNITS, evidence::Evidence},
     progress::Silent,
     project::Project,
-    review::MIN_COMMIT_CHARACTERS,
     snapshot::Snapshot,
     view::{self, Views},
 };
 use rand::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::contests::{self, Attributed, Query};
 use crate::repositories::{
     Reserved,
     foreign::{Disguise, Donor},
@@ -41,21 +37,15 @@ const PLANTED: [f64; 2] = [0.3, 0.6];
 const ATTRIBUTED: f64 = 0.5;
 const FOREIGN_ATTRIBUTED: f64 = 0.1;
 
-/// As `who` does for a file.
-const POOLED: usize = 5;
+/// Code under review is often many commits past its base, and its author's latest work is on the same branch. So
+/// this many more commits are hidden than calibration hides, up to a tenth of them.
+const LAGS: [usize; 3] = [0, 10, 40];
 
 /// Units measured against one profile in one way.
 #[derive(Default)]
 pub struct Group {
     pub natives: Vec<Evidence>,
     pub foreign: Vec<(Disguise, Evidence)>,
-}
-
-pub struct Attributed {
-    pub contest: Contest,
-    pub author: Option<AuthorId>,
-    /// Whether it is a whole commit by an established author.
-    pub genuine_commit: bool,
 }
 
 #[derive(Default)]
@@ -74,13 +64,6 @@ struct Seen {
     queries: Vec<Query>,
 }
 
-struct Query {
-    resemblance: Resemblance,
-    /// `None` for planted code.
-    by: Option<(AuthorId, ObjectId)>,
-    undone: usize,
-}
-
 pub fn collect(
     project: &Project,
     tip: &ObjectId,
@@ -88,7 +71,10 @@ pub fn collect(
     donors: &[&Donor],
     reserved: &Reserved,
 ) -> Result<Collected> {
-    let commits = project.repository().context("not a repository")?.log(&[tip.as_str()], MAX_COMMITS)?;
+    let repository = project.repository().context("not a repository")?;
+    let (mut commits, boundary) = (repository.log(&[tip.as_str()], MAX_COMMITS)?, repository.shallow_boundary());
+    commits.retain(|commit| !boundary.contains(&commit.id));
+    let places: FxHashMap<&ObjectId, usize> = commits.iter().map(|commit| &commit.id).zip(0..).collect();
     let theirs = reserved.among(&commits, &People::new(&commits, ""));
     let barred: FxHashSet<_> =
         commits.iter().zip(theirs).filter(|(_, theirs)| *theirs).map(|(commit, _)| &commit.id).collect();
@@ -101,7 +87,7 @@ pub fn collect(
             if trial.style.language == host.language
                 && trial.past.as_ref().is_none_or(|past| !barred.contains(&past.commit.id))
             {
-                let one = observe(project, &trial, host, donors);
+                let one = observe(project, &trial, &places, host, donors);
                 seen.lock().expect("no panic while locked").push(one);
             }
         };
@@ -121,12 +107,18 @@ pub fn collect(
             queries.extend(one.queries);
         }
         collected.groups.extend(groups.into_iter().filter(|group| group.natives.len() >= MIN_UNITS));
-        collected.contests.extend(contests(&queries, &profile.roster));
+        collected.contests.extend(contests::of(&queries, &profile.roster, &commits));
     }
     Ok(collected)
 }
 
-fn observe(project: &Project, trial: &Trial, host: &Donor, donors: &[&Donor]) -> Seen {
+fn observe(
+    project: &Project,
+    trial: &Trial,
+    places: &FxHashMap<&ObjectId, usize>,
+    host: &Donor,
+    donors: &[&Donor],
+) -> Seen {
     let (language, key) = (host.language, view::key(host.language, &trial.unit.text));
     let mut random = StdRng::seed_from_u64(key);
     let recent = trial.past.is_some();
@@ -139,14 +131,16 @@ fn observe(project: &Project, trial: &Trial, host: &Donor, donors: &[&Donor]) ->
         |commit: &ObjectId| StdRng::seed_from_u64(view::key(language, commit.as_str())).random_bool(ATTRIBUTED);
     if let Some(past) = trial.past.as_ref().filter(|past| chosen(&past.commit.id)) {
         let lineup = &trial.house.lineup;
+        let undone = past.undone + LAGS[past.undone % LAGS.len()].min(places.len() / 10);
+        let from = lineup.samples.partition_point(|sample| places[&sample.commit] < undone);
         let query = |text, views, by| Query {
-            resemblance: lineup.resemblance(language, text, views, trial.path, trial.style.hidden.end),
+            resemblance: lineup.resemblance(language, text, views, trial.path, from),
             by,
-            undone: past.undone,
+            undone,
         };
         let author = lineup.samples[past.row].author;
         queries
-            .extend(author.map(|author| query(&trial.unit.text, trial.views, Some((author, past.commit.id.clone())))));
+            .extend(author.map(|author| query(&trial.unit.text, trial.views, Some((author, places[&past.commit.id])))));
         queries.extend(
             planted
                 .as_ref()
@@ -174,31 +168,4 @@ fn plant(project: &Project, host: &Donor, donors: &[&Donor], random: &mut StdRng
     let text = host.disguise(&block.as_ref().unwrap_or(unit).text, disguise, random.random())?;
     let views = Views::of(project.models(), host.language, &text).ok().filter(Views::has_code)?;
     Some((disguise, text, views))
-}
-
-/// Each commit whole, a few of its units alone, and each author's units from different commits in fives.
-fn contests(queries: &[Query], roster: &Roster) -> Vec<Attributed> {
-    let attributed = |queries: &[&Query], whole: bool| {
-        let units: Vec<_> = queries.iter().map(|query| &query.resemblance).collect();
-        let contest = Contest::new(&units, roster, queries.iter().map(|query| query.undone).max()?)?;
-        let author = queries[0].by.as_ref().map(|by| by.0);
-        let long = units.iter().map(|unit| unit.characters).sum::<usize>() >= MIN_COMMIT_CHARACTERS;
-        // Established as of then, not thanks to this commit.
-        let known =
-            units[0].candidates.iter().any(|c| Some(c.author) == author && c.units >= Roster::ESTABLISHED_UNITS);
-        Some(Attributed { contest, author, genuine_commit: whole && long && known })
-    };
-    let (native, planted): (Vec<&Query>, Vec<&Query>) = queries.iter().partition(|query| query.by.is_some());
-    let mut contests: Vec<_> = planted.chunks(1).filter_map(|query| attributed(query, false)).collect();
-    let mut by_author: FxHashMap<_, Vec<&Query>> = FxHashMap::default();
-    for commit in native.chunk_by(|a, b| a.by == b.by) {
-        contests.extend(attributed(commit, true));
-        contests.extend(commit[1..].chunks(1).take(2).filter_map(|query| attributed(query, false)));
-        let waiting = by_author.entry(commit[0].by.as_ref().map(|by| by.0)).or_default();
-        waiting.extend(commit.iter().take(2));
-        if waiting.len() >= POOLED {
-            contests.extend(attributed(&std::mem::take(waiting), false));
-        }
-    }
-    contests
 }

@@ -2,6 +2,7 @@
 
 mod attribution;
 mod collect;
+mod contests;
 mod detector;
 
 use std::{collections::BTreeMap, fs, ops::Range, path::PathBuf, sync::Arc};

@@ -110,7 +110,7 @@ impl<'a> Authorship<'a> {
         files: &[FileReview],
         ledger: &mut Ledger,
     ) -> bool {
-        let Some((_, contest)) = reviewer.contest(files) else { return false };
+        let Some((_, contest)) = reviewer.contest(&self.timeline.commits[at].0, files) else { return false };
         let Some(genuine) = reviewer.mismatch(&contest, author) else { return false };
         let id = self.timeline.commits[at].0.id.as_str();
         ledger.count("genuine", id, reviewer.is_mismatch(genuine));

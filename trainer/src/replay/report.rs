@@ -91,6 +91,7 @@ pub fn tables<'a>(ledgers: &Ledgers, variants: impl Iterator<Item = &'a String>)
                 ("Units", "who", Count),
                 ("Top-1", "who", MeanOverAuthors),
                 ("Five pooled", "pooled", MeanOverAuthors),
+                ("Top-1 over units", "who", Rate),
                 ("Calibration error", "who", CalibrationError),
                 ("Style alone: top-1", "who, style alone", MeanOverAuthors),
                 ("Five pooled", "pooled, style alone", MeanOverAuthors),
