@@ -9,6 +9,9 @@ use std::{
 use byline_engine::{language::Language, text};
 use tempfile::TempDir;
 
+/// The newest commits that change source are replayed, up to this many.
+const UPDATES: usize = 11;
+
 pub struct Checkout {
     folder: TempDir,
     program: PathBuf,
@@ -69,6 +72,20 @@ impl Checkout {
         let mut command = Command::new(&self.program);
         command.args(args).current_dir(self.root()).env("BYLINE_HOME", self.beside("home"));
         command
+    }
+
+    /// Those to replay, oldest first and ending at `HEAD`, with whether each changes source.
+    pub fn newest_commits(&self) -> Vec<(String, bool)> {
+        let mut commits: Vec<(String, bool)> = Vec::new();
+        let line = self.git(&["rev-list", "--first-parent", "--min-parents=1", "HEAD"]);
+        for commit in line.lines() {
+            let paths = self.git(&["diff-tree", "-r", "-z", "--name-only", &format!("{commit}^"), commit]);
+            commits.insert(0, (commit.into(), paths.split('\0').any(|path| Language::of_path(path).is_some())));
+            if commits.iter().filter(|commit| commit.1).count() == UPDATES {
+                break;
+            }
+        }
+        commits
     }
 
     pub fn remove_index(&self) {

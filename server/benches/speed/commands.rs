@@ -12,15 +12,12 @@ use crate::{
 
 const RUNS: usize = 5;
 
-/// The newest commits that change source are replayed, up to this many.
-const UPDATES: usize = 11;
-
 /// `compare` scores every pair, so it gets one file in this many.
 const COMPARED_SHARE: usize = 10;
 
 /// Indexes an older commit from nothing, and then each one after it.
 pub fn index(checkout: &Checkout, sheet: &mut Sheet) {
-    let commits = newest_commits(checkout);
+    let commits = checkout.newest_commits();
     checkout.git(&["checkout", &format!("{}^", commits[0].0)]);
     checkout.remove_index();
     let index = checkout.byline(&["index"]);
@@ -37,20 +34,6 @@ pub fn index(checkout: &Checkout, sheet: &mut Sheet) {
     }
 }
 
-/// Oldest first and ending at `HEAD`, with whether each changes source.
-fn newest_commits(checkout: &Checkout) -> Vec<(String, bool)> {
-    let mut commits: Vec<(String, bool)> = Vec::new();
-    let line = checkout.git(&["rev-list", "--first-parent", "--min-parents=1", "HEAD"]);
-    for commit in line.lines() {
-        let paths = checkout.git(&["diff-tree", "-r", "-z", "--name-only", &format!("{commit}^"), commit]);
-        commits.insert(0, (commit.into(), paths.split('\0').any(|path| Language::of_path(path).is_some())));
-        if commits.iter().filter(|commit| commit.1).count() == UPDATES {
-            break;
-        }
-    }
-    commits
-}
-
 pub fn others(checkout: &Checkout, sheet: &mut Sheet) {
     let mut time = |name: &str, runs: usize, args: &[&str]| {
         sheet.add(name, (0..runs).map(|_| cost::of(&checkout.byline(args))));
@@ -59,7 +42,7 @@ pub fn others(checkout: &Checkout, sheet: &mut Sheet) {
     let (head, file) = (checkout.git(&["rev-parse", "HEAD"]), checkout.file.as_str());
 
     // The change is all of the replayed commits together.
-    let (head, base, patch) = (head.trim(), format!("{}^", newest_commits(checkout)[0].0), beside("change.patch"));
+    let (head, base, patch) = (head.trim(), format!("{}^", checkout.newest_commits()[0].0), beside("change.patch"));
     let changed = checkout.git(&["diff-tree", "-r", "-z", "--name-only", &base, head]);
     let sources: Vec<&str> = changed.split('\0').filter(|path| Language::of_path(path).is_some()).collect();
     let diff = checkout.git(&[&["diff", &base, head, "--"], &sources[..]].concat());

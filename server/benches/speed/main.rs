@@ -7,7 +7,9 @@ mod commands;
 mod cost;
 mod generate;
 mod server;
+mod server_changes;
 mod sheet;
+mod trial;
 
 use std::{path::PathBuf, process::Command};
 
@@ -21,7 +23,7 @@ struct Args {
     #[arg(required = true, value_name = "REPOSITORY[:FILE]")]
     repositories: Vec<String>,
     /// What to time
-    #[arg(long, value_delimiter = ',', default_value = "index,commands,cold-start,server")]
+    #[arg(long, value_delimiter = ',', default_value = "index,commands,cold-start,server,server-changes")]
     only: Vec<Part>,
     /// Also time two repositories made of the first one's functions, one ten times the other in every way
     #[arg(long)]
@@ -56,6 +58,8 @@ enum Part {
     ColdStart,
     /// Its start with an index, and every request
     Server,
+    /// Its commands on a finding, a rebuilt index and new commits
+    ServerChanges,
 }
 
 fn main() {
@@ -106,6 +110,10 @@ fn measure(args: &Args, checkout: &Checkout, name: &str, with_peers: bool) -> Sh
     }
     if wanted(Part::Server) {
         server::requests(checkout, args.edits, &mut sheet);
+    }
+    if wanted(Part::ServerChanges) {
+        server_changes::commands_on_a_finding(checkout, &mut sheet);
+        server_changes::updates(checkout, &mut sheet);
     }
     sheet.finish();
     sheet
