@@ -66,8 +66,10 @@ fn commit(id: &str, lines: &[&str]) -> Option<Commit> {
         subject: untagged.map_or(subject.as_str(), |(_, rest)| rest).to_owned(),
         co_authors: lines
             .iter()
-            .filter_map(|line| line.trim().strip_prefix("Co-authored-by:"))
-            .map(Signature::parse)
+            .filter_map(|line| {
+                line.trim().split_once(':').filter(|(key, _)| key.eq_ignore_ascii_case("Co-authored-by"))
+            })
+            .map(|(_, value)| Signature::parse(value))
             .collect(),
     })
 }

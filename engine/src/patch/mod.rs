@@ -17,6 +17,9 @@ use crate::{git::Commit, language::Language, skip::Skip};
 /// A patch is held in memory a few times over. Reviewable ones are a thousandth of this.
 pub const MAX_PATCH_BYTES: usize = 64 << 20;
 
+/// Room for two paths as long as Linux allows. Each of a path's endings is tried, which costs the square of its length.
+const MAX_HEADER_LINE_BYTES: usize = 8 << 10;
+
 /// One commit of a series, or a whole patch that names no commit.
 pub struct Patch {
     /// What the patch says of its commit. Nothing vouches for it.
@@ -93,13 +96,19 @@ fn file_diffs(lines: &[&str], first_line: usize) -> Result<Vec<FileDiff>> {
     }
     let parse = |bound: &[usize]| {
         let section = &lines[bound[0]..bound[1]];
-        file_diff(section, from_git).with_context(|| format!("line {}, {:?}", first_line + bound[0], section[0]))
+        let named = || format!("line {}, {:?}", first_line + bound[0], format!("{:.200}", section[0]));
+        file_diff(section, from_git).with_context(named)
     };
     bounds.windows(2).map(parse).collect()
 }
 
 fn file_diff(lines: &[&str], from_git: bool) -> Result<FileDiff> {
     let (header, body) = lines.split_at(lines.iter().take_while(|line| !line.starts_with("@@ -")).count());
+    ensure!(
+        header.iter().all(|line| line.len() <= MAX_HEADER_LINE_BYTES),
+        "a line of its header is longer than the limit of {} KiB",
+        MAX_HEADER_LINE_BYTES >> 10
+    );
     let text = header.iter().map(|line| tidy(line) + "\n").collect::<String>() + &body.join("\n") + "\n";
     let options = if from_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
     let parsed = PatchSet::parse(&text, options).next().context("no diff follows")?;

@@ -67,7 +67,10 @@ impl Paths {
             }
             Self::Modify { old, new, may_create } => {
                 // What both sides end in is the path, if they name the same file in two trees.
-                let shared = suffixes(new).find(|suffix| suffixes(old).any(|other| other == *suffix));
+                let ends_old = |suffix: &&str| {
+                    old.strip_suffix(suffix).is_some_and(|folders| folders.is_empty() || folders.ends_with('/'))
+                };
+                let shared = suffixes(new).find(ends_old);
                 if let Some(path) = shared.filter(|path| *may_create && !exists(path)) {
                     return target(None, Some(path), false);
                 }

@@ -63,6 +63,29 @@ fn a_hunk_is_found_where_its_lines_have_moved_to() {
 }
 
 #[test]
+fn the_nearer_of_two_places_is_taken() {
+    for (line, after) in [(2, "y\na\nb\nc\nx\n"), (3, "y\na\nb\nc\nx\n"), (4, "x\na\nb\nc\ny\n")] {
+        let patch = format!("{GIT_HEADER}@@ -{line} +{line} @@\n-x\n+y\n");
+        assert_eq!(applied(patch, "x\na\nb\nc\nx\n").unwrap().1, after, "{line}");
+    }
+}
+
+#[test]
+fn a_search_ends_at_its_limit_however_the_work_is_spread() {
+    let table = "0,\n".repeat(2_000) + "1,\n";
+    let past = |equal: usize| format!("@@ -1,{0} +1,{0} @@\n{1}-1,\n+2,\n", equal + 1, "-0,\n+0,\n".repeat(equal));
+    assert!(applied(format!("{GIT_HEADER}{}", past(6)), &table).unwrap().1.ends_with("0,\n2,\n"));
+
+    // Each of these is said to lie a whole file further on than the last.
+    let lines: String = (0..2_000).map(|number| format!("{number}\n")).collect();
+    let astray: String = (0..100).map(|n| format!("@@ -{0} +{0} @@\n-{n}\n+x\n", (n + 1) * 9_000)).collect();
+    for (hunks, before) in [(past(100), &table), (astray, &lines)] {
+        let message = applied(format!("{GIT_HEADER}{hunks}"), before).unwrap_err().to_string();
+        assert!(message.ends_with("is not found within the limit of 16 passes over the file"), "{message}");
+    }
+}
+
+#[test]
 fn faults_are_named() {
     refused(" \n", "empty");
     refused("Dear maintainer,\n", "no unified diff");
@@ -75,6 +98,7 @@ fn faults_are_named() {
     refused(&format!("{}{HUNK}", GIT_HEADER.replace("x.py", "y.py")), "src/y.py: the patch changes it, but");
     refused("--- /dev/null\n+++ b/../y.py\n@@ -0,0 +1 @@\n+y = 1\n", "outside the project");
     refused("--- /dev/null\n+++ b/src/x.py\n@@ -0,0 +1 @@\n+y = 1\n", "already there");
+    refused(&format!("--- {}x.py\n+++ b/x.py\n{HUNK}", "a/".repeat(5_000)), "longer than the limit of 8 KiB");
 }
 
 #[test]
@@ -90,6 +114,14 @@ fn a_series_gives_each_commit_its_author() {
     let headers = read(series.as_bytes()).unwrap().into_iter().map(|patch| patch.commit.unwrap());
     let described: Vec<_> = headers.map(|h| format!("{}|{}|{}", h.author.name, h.author.email, h.subject)).collect();
     assert_eq!(described, ["Author É|e@example.invalid|Raise b", "Author B.|b@example.invalid|Again"]);
+}
+
+#[test]
+fn a_co_author_is_read_in_any_case_as_git_does() {
+    let trailers = "Co-authored-by: Author B <b@example.invalid>\nCo-Authored-By: Author C <c@example.invalid>\n";
+    let mail = format!("From {} Mon\nFrom: Author A\n\n{trailers}---\n{GIT_HEADER}{HUNK}", "1".repeat(40));
+    let commit = read(mail.as_bytes()).unwrap().remove(0).commit.unwrap();
+    assert_eq!(commit.co_authors.iter().map(|it| &it.name).collect::<Vec<_>>(), ["Author B", "Author C"]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Each step keeps whole files, and a few bytes of patch can copy a large one. A thousand ordinary commits fit.
-const MAX_WRITTEN_BYTES: usize = 256 << 20;
+const MAX_CHANGED_BYTES: usize = 256 << 20;
 
 pub struct Applied {
     pub change: Change,
@@ -29,12 +29,14 @@ pub struct Applied {
 struct Overlay<'a> {
     base: &'a Files<'a>,
     written: BTreeMap<String, Version>,
+    /// Each diff counts for the longer of its two texts, so one that fails to apply counts too.
+    changed_bytes: usize,
     notes: Vec<String>,
 }
 
 pub fn apply(patches: &[Patch], base: &Files, scope: &Scope) -> Result<Applied> {
-    let mut overlay = Overlay { base, written: BTreeMap::new(), notes: Vec::new() };
-    let (mut commits, mut written) = (Vec::new(), 0);
+    let mut overlay = Overlay { base, written: BTreeMap::new(), changed_bytes: 0, notes: Vec::new() };
+    let mut commits = Vec::new();
     for patch in patches {
         let mut change = Change::default();
         for diff in &patch.files {
@@ -43,12 +45,6 @@ pub fn apply(patches: &[Patch], base: &Files, scope: &Scope) -> Result<Applied> 
                 _ => error,
             };
             for (path, new) in overlay.outcome(diff).map_err(in_commit)? {
-                written += new.iter().flatten().map(String::len).sum::<usize>();
-                ensure!(
-                    written <= MAX_WRITTEN_BYTES,
-                    "the files that it writes pass the limit of {} MiB: check the commits with --range",
-                    MAX_WRITTEN_BYTES >> 20
-                );
                 change.add(&path, scope, || Ok((overlay.read(&path)?, new.clone())))?;
                 overlay.written.insert(path, new);
             }
@@ -85,6 +81,7 @@ impl Overlay<'_> {
         let mut outcome = Vec::new();
         if let Some(path) = &target.to {
             let before = target.from.as_deref().map(|from| self.read(from)).transpose()?.flatten();
+            let bytes_before = before.iter().flatten().map(String::len).sum::<usize>();
             let after = match (before.unwrap_or(Ok(String::new())), &diff.opaque) {
                 (Err(skip), _) => Err(skip),
                 (_, Some(skip)) => Err(skip.clone()),
@@ -97,6 +94,12 @@ impl Overlay<'_> {
                     Err(error) => return Err(error).context(path.clone()),
                 },
             };
+            self.changed_bytes += bytes_before.max(after.as_ref().map_or(0, String::len));
+            ensure!(
+                self.changed_bytes <= MAX_CHANGED_BYTES,
+                "the files that it changes pass the limit of {} MiB: check the commits with --range",
+                MAX_CHANGED_BYTES >> 20
+            );
             outcome.push((path.clone(), Some(after)));
         }
         let gone = target.from.filter(|from| !target.keeps_source && Some(from) != target.to.as_ref());

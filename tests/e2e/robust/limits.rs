@@ -57,9 +57,12 @@ fn a_slow_parse_is_given_up() {
 fn a_small_patch_cannot_grow_without_end() {
     let repo = Repo::init();
     repo.write("a.txt", "a".repeat(2_000_000)).commit("A", "Start");
-    let copy = |n| format!("diff --git a/a.txt b/{n}.txt\ncopy from a.txt\ncopy to {n}.txt\n");
-    repo.write("../copies.patch", (0..5_000).map(copy).collect::<String>());
-    capped(&repo, &["check", "--patch=../copies.patch"]).exits(2).says("the limit of 256 MiB");
+    for hunk in ["", "@@ -1 +1 @@\n-absent\n+b\n"] {
+        let names = |n| format!("diff --git a/a.txt b/{n}.txt\ncopy from a.txt\ncopy to {n}.txt\n");
+        let hunks = |n| if hunk.is_empty() { String::new() } else { format!("--- a/a.txt\n+++ b/{n}.txt\n{hunk}") };
+        repo.write("../copies.patch", (0..5_000).map(|n| names(n) + &hunks(n)).collect::<String>());
+        capped(&repo, &["check", "--patch=../copies.patch"]).exits(2).says("the limit of 256 MiB");
+    }
 }
 
 #[test]
