@@ -36,7 +36,9 @@ impl fmt::Display for Skip {
             Self::LineTooLong => write!(f, "a line is longer than the limit of {} KiB", MAX_LINE_BYTES >> 10),
             Self::TooDeep => write!(f, "brackets nest deeper than the limit of {MAX_NESTING}"),
             Self::TooManyTokens => write!(f, "more than the limit of {MAX_TOKENS} tokens"),
-            Self::TooSlowToParse => write!(f, "not parsed within the limit of {} s", MAX_PARSE_TIME.as_secs()),
+            Self::TooSlowToParse => {
+                write!(f, "not parsed within the limit of {} s of CPU time", MAX_PARSE_TIME.as_secs())
+            }
             Self::Generated => write!(f, "generated"),
             Self::Vendored => write!(f, "vendored"),
             Self::Excluded => write!(f, "excluded in byline.toml"),

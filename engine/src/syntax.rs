@@ -8,16 +8,17 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cpu_time::ThreadTime;
 use tree_sitter::{Allocator, InputEdit, Node, ParseOptions, Parser, Point, Tree, TreeCursor};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{language::Language, limits, skip::Skip};
 
 /// At several megabytes a second, ordinary source of the largest size allowed parses well within this.
+///
+/// It is the thread's CPU time, so a busy or suspended machine skips no more files than an idle one. Counting the
+/// parser's steps would not do: slow texts take no more steps than large real ones, but each step looks far ahead or back.
 pub const MAX_PARSE_TIME: Duration = Duration::from_secs(5);
-
-/// A longer gap between the parser's reports counts as this, so that suspending byline does not get a file skipped.
-const MAX_PARSE_STEP: Duration = Duration::from_secs(2);
 
 /// Error recovery depends on the tree it starts from. Up to this size, parsing broken source again
 /// from nothing still fits between keystrokes; past it, that waits for `Syntax::settle`.
@@ -117,11 +118,11 @@ fn parse(language: Language, input: &[u8], old: Option<&Tree>) -> Result<Tree, S
     if too_slow().contains(&key) {
         return Err(Skip::TooSlowToParse);
     }
-    let (mut spent, mut last) = (Duration::ZERO, Instant::now());
+    let (started, worked) = (Instant::now(), ThreadTime::now());
     let mut in_time = |_: &_| {
-        let now = Instant::now();
-        spent += (now - std::mem::replace(&mut last, now)).min(MAX_PARSE_STEP);
-        if spent < MAX_PARSE_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        // The clock is never behind CPU time, and takes no system call to read.
+        let is_late = started.elapsed() >= MAX_PARSE_TIME && worked.elapsed() >= MAX_PARSE_TIME;
+        if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let tree = PARSER.with_borrow_mut(|parser| {
         // This also discards what an abandoned parse left behind.
