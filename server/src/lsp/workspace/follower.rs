@@ -211,7 +211,7 @@ impl Follower {
     }
 
     fn watch(&mut self) {
-        self.watcher = watch(self.targets(), self.sender(|()| Event::Changed));
+        self.watcher = watch(self.targets(), self.sender(|_| Event::Changed));
     }
 
     fn targets(&self) -> Vec<PathBuf> {

@@ -6,15 +6,15 @@ use notify::{Config, Event, EventKind, RecommendedWatcher, RecursiveMode, Watche
 
 /// Calls `changed` until the result is dropped. A target is a folder, or a file that may not exist yet.
 /// `None` when the system has no watches left, and then only saving a document notices changes.
-pub fn watch(targets: Vec<PathBuf>, changed: impl Fn(()) + Send + 'static) -> Option<RecommendedWatcher> {
+pub fn watch(targets: Vec<PathBuf>, changed: impl Fn(Event) + Send + 'static) -> Option<RecommendedWatcher> {
     let wanted = targets.clone();
     let matters = move |event: &Event| {
         let targeted = event.paths.iter().any(|path| wanted.iter().any(|target| path.starts_with(target)));
         event.need_rescan() || targeted && !matches!(event.kind, EventKind::Access(_))
     };
     let on_event = move |event: notify::Result<Event>| {
-        if event.as_ref().is_ok_and(&matters) {
-            changed(());
+        if let Some(event) = event.ok().filter(&matters) {
+            changed(event);
         }
     };
     let mut watcher = RecommendedWatcher::new(on_event, Config::default().with_follow_symlinks(false)).ok()?;
@@ -30,4 +30,27 @@ pub fn watch(targets: Vec<PathBuf>, changed: impl Fn(()) + Send + 'static) -> Op
         };
     }
     Some(watcher)
+}
+
+/// Linux reports events in order, so one that has not come before a later one never will.
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::{fs, os::unix::fs::symlink, sync::mpsc, time::Duration};
+
+    use super::*;
+
+    #[test]
+    fn nothing_is_watched_through_a_link() {
+        for target in ["link/team.gallery", "link", "folder"] {
+            let temporary = tempfile::tempdir().unwrap();
+            let [root, outside] = ["root", "outside"].map(|name| temporary.path().canonicalize().unwrap().join(name));
+            fs::create_dir_all(root.join("folder")).and_then(|()| fs::create_dir(&outside)).unwrap();
+            ["link", "folder/link"].into_iter().try_for_each(|link| symlink(&outside, root.join(link))).unwrap();
+
+            let (settings, (sender, events)) = (root.join("byline.toml"), mpsc::channel());
+            let _watcher = watch(vec![root.join(target), settings.clone()], move |event| _ = sender.send(event));
+            fs::write(outside.join("team.gallery"), "").and_then(|()| fs::write(&settings, "")).unwrap();
+            assert_eq!(events.recv_timeout(Duration::from_secs(90)).unwrap().paths, [settings], "{target}");
+        }
+    }
 }
