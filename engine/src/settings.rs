@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use ignore::gitignore::GitignoreBuilder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
@@ -137,7 +137,10 @@ pub fn with_exclude(text: &str, path: &str) -> Result<String> {
     let mut document: toml_edit::DocumentMut = text.parse().context(FILE_NAME)?;
     let list = document.entry("exclude").or_insert(toml_edit::value(toml_edit::Array::new()));
     list.as_array_mut().with_context(|| format!("{FILE_NAME}: exclude is not a list"))?.push(pattern);
-    Ok(document.to_string())
+    let text = document.to_string();
+    // A pattern may hold no backslash or control character, and settings that do not parse would stop every run.
+    ensure!(Settings::parse(&text).is_ok(), "{path:?} cannot be named in {FILE_NAME}: exclude it with a wildcard");
+    Ok(text)
 }
 
 fn located(text: &str, offset: usize, message: &str) -> anyhow::Error {
@@ -201,6 +204,13 @@ mod tests {
             let message = Settings::parse(&format!("# Ours.\n\n{line}\n")).unwrap_err().to_string();
             assert!(message.starts_with("byline.toml:3: ") && message.contains(cause), "{message}");
             assert!(message.ends_with(line), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_path_that_would_break_the_settings_is_refused() {
+        for path in [r"a\b.py", "a\tb.py", "r\u{fffd}colte.py"] {
+            assert!(with_exclude("", path).unwrap_err().to_string().contains("with a wildcard"), "{path}");
         }
     }
 
