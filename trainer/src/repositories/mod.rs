@@ -82,7 +82,9 @@ impl ListArgs {
 impl Listed {
     pub fn open(&self) -> Result<(Repository, ObjectId)> {
         ensure!(self.folder.is_dir(), "there is no clone at {}", self.folder.display());
-        let repository = Repository::discover(&self.folder)?.context("not a git repository")?;
+        // A failed clone leaves a plain folder, which must not stand for the repository around it.
+        let (found, folder) = (Repository::discover(&self.folder)?, self.folder.canonicalize()?);
+        let repository = found.filter(|found| found.root() == folder).context("not a git repository")?;
         let revision = self.commit.as_deref().unwrap_or("HEAD");
         let tip = repository.resolve(revision)?.with_context(|| format!("the clone has no commit {revision}"))?;
         Ok((repository, tip))

@@ -10,7 +10,7 @@ use byline_engine::{
 use byline_tests::{Repo, terse};
 use clap::{Args, Command, FromArgMatches};
 
-use super::{counts, mine};
+use super::{ListArgs, counts, mine};
 use crate::{corpus, fuse, replay};
 
 /// Thirty commits by Authors A and B in turn, each with a word of their own, in a style that `restyle` sets.
@@ -49,6 +49,15 @@ fn mining_leaves_out_whoever_commits_to_a_benchmark_repository() {
     let records = corpus::read(&[home.path("out")]).unwrap();
     assert_eq!(records.len(), 28);
     assert!(records.iter().all(|record| record.text.contains("bestSum")));
+}
+
+#[test]
+fn a_plain_folder_is_not_taken_for_the_repository_around_it() {
+    let home = Repo::init();
+    home.write("list.tsv", "path\n.\nclones/failed\n").write("clones/failed/notes.txt", "").commit("A", "Start");
+    let list = ListArgs { repositories: home.path("list.tsv"), clones: None }.read().unwrap();
+    assert!(list[0].open().is_ok());
+    assert_eq!(list[1].open().unwrap_err().to_string(), "not a git repository");
 }
 
 #[test]
