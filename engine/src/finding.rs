@@ -1,6 +1,6 @@
 //! What byline reports. The command line and the language server render the same values.
 
-use std::fmt;
+use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
@@ -21,6 +21,17 @@ impl Rule {
 
     pub fn code(self) -> &'static str {
         ["style-divergence", "known-author", "copied-code", "author-mismatch"][self as usize]
+    }
+}
+
+/// Comments and baselines name rules by their codes.
+impl FromStr for Rule {
+    type Err = anyhow::Error;
+
+    fn from_str(code: &str) -> anyhow::Result<Self> {
+        let found = Self::ALL.into_iter().find(|rule| rule.code() == code);
+        found
+            .ok_or_else(|| anyhow::anyhow!("{code:?} is not a rule: expected {}", Self::ALL.map(Self::code).join(", ")))
     }
 }
 

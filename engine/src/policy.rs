@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     baseline::Baseline,
-    finding::{Finding, Rule},
+    finding::Finding,
     ignore_comment::{self, IgnoreComment},
     language::Language,
     settings::{Settings, Severity},
@@ -34,17 +34,6 @@ pub struct Comments {
     pub added: Vec<IgnoreComment>,
 }
 
-/// Comments and baselines name rules by their codes.
-impl std::str::FromStr for Rule {
-    type Err = anyhow::Error;
-
-    fn from_str(code: &str) -> anyhow::Result<Self> {
-        let found = Self::ALL.into_iter().find(|rule| rule.code() == code);
-        found
-            .ok_or_else(|| anyhow::anyhow!("{code:?} is not a rule: expected {}", Self::ALL.map(Self::code).join(", ")))
-    }
-}
-
 impl Policy<'_> {
     /// `comments` are those that count in the finding's file.
     pub fn sets_aside(&self, finding: &Finding, comments: &[IgnoreComment]) -> Option<SetAside> {
@@ -54,14 +43,6 @@ impl Policy<'_> {
             Some(SetAside::IgnoreComment)
         } else {
             self.baseline.contains(finding).then_some(SetAside::Baseline)
-        }
-    }
-
-    /// Keeps the findings to show in a file that the user is free to edit.
-    pub fn retain(&self, findings: &mut Vec<Finding>, syntax: &Syntax) {
-        if !findings.is_empty() {
-            let comments = ignore_comment::of(syntax);
-            findings.retain(|finding| self.sets_aside(finding, &comments).is_none());
         }
     }
 }

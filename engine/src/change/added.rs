@@ -51,7 +51,7 @@ pub fn hunk_units(language: Language, text: &str, fresh: &[bool]) -> Vec<Unit> {
             && let Ok(syntax) = Syntax::parse(language, hunk)
         {
             let sound = |unit: &Unit| unit.kind == Kind::Function || !syntax.root().has_error();
-            units.extend(unit::of_file(&syntax).into_iter().filter(sound).map(|unit| unit.lowered(run[0] as u32)));
+            units.extend(unit::of_file(&syntax).into_iter().filter(sound).map(|unit| unit.shifted(run[0] as i32)));
         }
     }
     units

@@ -4,6 +4,7 @@
 //! a release or a model, is in an `index` that can be thrown away.
 
 mod credit;
+mod dating;
 mod durable;
 mod enrol;
 pub mod format;
@@ -21,8 +22,8 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::Result;
 
 pub use self::{
+    dating::Written,
     enrol::{Authorship, Enrolment, Request},
-    project::Written,
     search::Match,
     shelf::{Clash, Shelf, check_name},
 };

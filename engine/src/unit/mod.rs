@@ -121,14 +121,7 @@ impl Unit {
         Some(Self { language, kind: Kind::Block, name, signature_line: origins[0].0, text, origins })
     }
 
-    /// The same unit, this many lines further down its file.
-    pub fn lowered(mut self, lines: u32) -> Self {
-        self.signature_line += lines;
-        self.origins.iter_mut().for_each(|origin| origin.0 += lines);
-        self
-    }
-
-    /// The same unit, some lines further down its file.
+    /// The same unit, some lines further down its file, or further up.
     pub fn shifted(&self, lines: i32) -> Self {
         let mut unit = self.clone();
         unit.signature_line = unit.signature_line.saturating_add_signed(lines);

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::dense::{best_of_each, by_blocks};
 
-/// Columns are hashed into this many buckets, as in the design of the n-gram baseline.
+/// Columns are hashed into this many buckets. A file has some thousands, so few of them collide.
 pub const BUCKETS: usize = 1 << 20;
 /// A matrix product does a multiply-add about 30 times faster than a posting list. A column that one row in six
 /// has is in about as many queries, so that is where they break even.
@@ -27,19 +27,23 @@ const PHRASE_LENGTHS: [usize; 3] = [2, 4, 8];
 /// Distinct columns below [`BUCKETS`], with their values.
 pub type Sparse = Vec<(u32, f32)>;
 
-/// `1 + ln(count)` for each hash.
-pub fn damped_counts(hashes: impl IntoIterator<Item = u64>) -> Sparse {
+/// Each distinct column that the hashes fall in, with a value made from how many do.
+fn by_column(hashes: impl IntoIterator<Item = u64>, value: impl Fn(usize) -> f32) -> Sparse {
     let mut columns: Vec<u32> = hashes.into_iter().map(|hash| (hash >> (u64::BITS - BUCKETS.ilog2())) as u32).collect();
     columns.sort_unstable();
-    let mut counts: Sparse =
-        columns.chunk_by(|a, b| a == b).map(|run| (run[0], 1.0 + (run.len() as f32).ln())).collect();
-    counts.shrink_to_fit();
-    counts
+    let mut vector: Sparse = columns.chunk_by(|a, b| a == b).map(|run| (run[0], value(run.len()))).collect();
+    vector.shrink_to_fit();
+    vector
+}
+
+/// `1 + ln(count)` for each hash.
+pub fn damped_counts(hashes: impl IntoIterator<Item = u64>) -> Sparse {
+    by_column(hashes, |count| 1.0 + (count as f32).ln())
 }
 
 /// 1 for each hash. How often a file repeats something is mostly its task's doing: counts cost five points of top-1.
 fn presence(hashes: impl IntoIterator<Item = u64>) -> Sparse {
-    damped_counts(hashes).into_iter().map(|(column, _)| (column, 1.0)).collect()
+    by_column(hashes, |_| 1.0)
 }
 
 /// A text's byte 3- and 6-grams.
