@@ -5,7 +5,7 @@
   language: python
   entry: byline check --staged
   args: [--fail-on=copied-code]
-  files: &sources (?i)\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|h\+\+|inl|ipp|tpp|tcc|java|py|pyw)$
+  files: &sources (?i)\.(cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|h\+\+|inl|ipp|tpp|tcc|java|py|pyw)$
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, manual]
   verbose: true

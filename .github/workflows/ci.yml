@@ -13,6 +13,9 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+        env:
+          # The folder that rust-cache keeps.
+          CARGO_TARGET_DIR: ${{ github.workspace }}/target
   # The one runner here with Arm's NEON kernel.
   macos:
     runs-on: macos-15
