@@ -22,6 +22,11 @@ const MIN_FOR_SPREAD: usize = 8;
 const MAX_FITTED: usize = 600;
 const MAX_TRIED: f32 = 1_000.0;
 
+/// Most crowds in the fit were no larger than this, and past it the calibration grows too cautious. Python and Java
+/// validation authors were told best with the log-odds raised by about 0.35 among 600 people, and 0.8 among 1,000.
+const USUAL_FITTED: f32 = 350.0;
+const OVERCAUTION: f32 = 0.75;
+
 /// Cosines of embeddings, then ratios of grams.
 const COSINES: usize = 3;
 const SIMILARITIES: usize = COSINES + RATIOS;
@@ -70,7 +75,9 @@ impl Crowd<'_> {
         let mean_count = |at: usize| shortlist.iter().map(|one| one.counts[at]).sum::<f32>() / shortlist.len() as f32;
         let mean_counts: [f32; COUNTS] = std::array::from_fn(mean_count);
 
-        let prior = -(self.people.len() as f32 / MAX_TRIED).max(1.0).ln();
+        let everyone = self.people.len() as f32;
+        let prior = OVERCAUTION * (everyone.clamp(USUAL_FITTED, MAX_TRIED) / USUAL_FITTED).ln()
+            - (everyone / MAX_TRIED).max(1.0).ln();
 
         let describe = |one: &Compared| {
             let others = || shortlist.iter().filter(|other| !std::ptr::eq(*other, one));
