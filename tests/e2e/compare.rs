@@ -56,6 +56,15 @@ fn a_template_counts_for_nothing_even_between_two_files() {
 }
 
 #[test]
+fn a_name_that_would_steer_a_terminal_is_escaped_in_json() {
+    let (class, name) = (class(""), "class/a\u{202e}\u{9b}.py");
+    class.write(name, PRUNING);
+    for run in [class.byline(&["compare", "class", "--format=json"]), class.byline(&["embed", name])] {
+        assert!(run.stdout.is_ascii() && run.json().to_string().contains(name), "{}", run.stdout);
+    }
+}
+
+#[test]
 fn one_style_scores_higher_than_two() {
     let class = class("");
     class.write("other.py", include_str!("../fixtures/grafting.py"));

@@ -20,7 +20,7 @@ use super::Global;
 use crate::{
     exit::Exit,
     render::{
-        html, message,
+        html, json, message,
         style::{PLAIN, STRONG},
         table::{Column, table},
         words::{count, percent},
@@ -145,9 +145,9 @@ fn write_json(out: &mut impl Write, comparison: &Comparison) -> Result<()> {
 
     // Millions of pairs are written as they are named, never held as JSON.
     write!(out, "{{\"pairs\":")?;
-    serde_json::Serializer::new(&mut *out).collect_seq(comparison.pairs.iter().map(named)).map_err(io::Error::from)?;
+    json::serializer(&mut *out).collect_seq(comparison.pairs.iter().map(named)).map_err(io::Error::from)?;
     let clusters: serde_json::Value = comparison.clusters.iter().map(cluster).collect();
     let skipped: serde_json::Value = comparison.skipped.iter().map(skip).collect();
-    writeln!(out, ",\"clusters\":{clusters},\"skipped\":{skipped}}}")?;
+    writeln!(out, "{}", json::escaped(&format!(",\"clusters\":{clusters},\"skipped\":{skipped}}}")))?;
     Ok(out.flush()?)
 }

@@ -17,7 +17,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Global;
-use crate::{exit::Exit, render::message};
+use crate::{
+    exit::Exit,
+    render::{json, message},
+};
 
 /// Files embedded at once: enough to keep every core busy, while output still streams.
 const BATCH_FILES: usize = 256;
@@ -64,5 +67,5 @@ fn embed(path: &Path, models: &Models) -> Result<String> {
     let text = text::read(path)?;
     let syntax = Syntax::parse(Language::of_path(path).ok_or(Skip::UnknownLanguage)?, text)?;
     let (char_cnn, fdr) = (models.embed_characters(syntax.text())?, models.embed_structure(&syntax)?);
-    Ok(serde_json::to_string(&Row { path: path.display().to_string(), char_cnn, fdr })?)
+    Ok(json::escaped(&serde_json::to_string(&Row { path: path.display().to_string(), char_cnn, fdr })?).into_owned())
 }

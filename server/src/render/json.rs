@@ -1,8 +1,16 @@
 //! The JSON that scripts read. Fields may be added, and none is ever removed.
 
-use serde_json::{Value, json};
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+};
 
-use super::review::{Entry, Review};
+use serde_json::{Serializer, Value, json, ser::Formatter};
+
+use super::{
+    review::{Entry, Review},
+    style::is_hidden,
+};
 
 pub fn review(review: &Review) -> String {
     let mut report = json!(review.report);
@@ -25,15 +33,27 @@ fn finding(entry: &Entry) -> Value {
     finding
 }
 
-/// Indented, and safe on a terminal: JSON itself leaves some control characters unescaped.
+/// Indented, and safe on a terminal.
 pub fn pretty(value: &Value) -> String {
-    let mut text = String::new();
-    for c in format!("{value:#}\n").chars() {
-        if c >= '\x7f' && super::style::is_hidden(c) {
-            text += &format!("\\u{:04x}", u32::from(c))
-        } else {
-            text.push(c)
+    escaped(&format!("{value:#}\n")).into_owned()
+}
+
+/// Compact and as safe, for output too long to hold.
+pub fn serializer<W: Write>(out: W) -> Serializer<W, impl Formatter> {
+    struct Escaping;
+    impl Formatter for Escaping {
+        fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+            out.write_all(escaped(text).as_bytes())
         }
     }
-    text
+    Serializer::with_formatter(out, Escaping)
+}
+
+/// JSON itself leaves some control characters unescaped.
+pub fn escaped(json: &str) -> Cow<'_, str> {
+    if json.bytes().all(|byte| byte < 0x7f) {
+        return json.into();
+    }
+    let escape = |c: char| if c >= '\x7f' && is_hidden(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    json.chars().map(escape).collect()
 }
