@@ -79,9 +79,9 @@ impl IgnoreComment {
         self.rules.contains(&finding.rule) && self.covered.contains(&finding.start_line)
     }
 
-    /// Whether this is `old` still in its place. Code slipped in below a comment does not inherit it.
-    pub fn continues(&self, old: &Self) -> bool {
-        self.text == old.text && self.function == old.function
+    /// The same for a comment that is still in its place. Code slipped in below a comment does not inherit it.
+    pub fn identity(&self) -> (String, Option<String>) {
+        (self.text.clone(), self.function.clone())
     }
 }
 

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use rustc_hash::FxHashMap;
+
 use crate::{
     baseline::Baseline,
     finding::Finding,
@@ -53,11 +55,12 @@ impl Comments {
             true => Syntax::parse(language, text).map(|syntax| ignore_comment::of(&syntax)),
             false => Ok(Vec::new()),
         };
-        let (mut comments, mut unclaimed) = (Self::default(), find(old)?);
+        let (mut comments, mut unclaimed) = (Self::default(), FxHashMap::<_, usize>::default());
+        find(old)?.iter().for_each(|comment| *unclaimed.entry(comment.identity()).or_default() += 1);
         for comment in find(new)? {
-            match unclaimed.iter().position(|old| comment.continues(old)) {
-                Some(at) => {
-                    unclaimed.swap_remove(at);
+            match unclaimed.get_mut(&comment.identity()).filter(|count| **count > 0) {
+                Some(count) => {
+                    *count -= 1;
                     comments.kept.push(comment);
                 }
                 None => comments.added.push(comment),
