@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Result, bail};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Galleries, Shelf, durable};
 use crate::{
@@ -20,6 +21,9 @@ use crate::{
     settings::Settings,
     snapshot::Snapshot,
 };
+
+/// Of one team's gallery, for branches that have different ones. Each is a copy of it and an index.
+const VERSIONS_KEPT: usize = 3;
 
 impl Project {
     /// A reviewer with every rule. `settings` came from `snapshot`, and so do the team's galleries that they name.
@@ -58,13 +62,16 @@ impl Project {
             return on_disk;
         };
         let name = Path::new(path).file_name().unwrap_or_default().display();
-        let kept = shelf.cache_folder().join(format!("{}-{name}", entry.id));
+        let prefix =
+            format!("team-{:016x}", xxh3_64(repository.common_dir().join(path).as_os_str().as_encoded_bytes()));
+        let kept = shelf.cache_folder().join(format!("{prefix}-{}-{name}", entry.id));
         if !fs::metadata(&kept).is_ok_and(|metadata| metadata.len() > 0) {
             let bytes = repository.run(&["cat-file", "blob", entry.id.as_str()])?;
             if bytes.starts_with(b"version https://git-lfs") {
                 return on_disk;
             }
             let _lock = durable::lock(&shelf.cache_folder().join("team.lock"))?;
+            shelf.forget_copies(&prefix, VERSIONS_KEPT - 1);
             durable::replace(&kept, |file, _| Ok(file.write_all(&bytes)?))?;
         }
         Ok(kept)

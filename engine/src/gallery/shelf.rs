@@ -1,6 +1,7 @@
 //! The user's galleries: one file each, in the per-user data folder.
 
 use std::{
+    cmp::Reverse,
     env, fs, io,
     path::{Path, PathBuf},
 };
@@ -181,6 +182,17 @@ impl Shelf {
 
     pub(super) fn cache_folder(&self) -> PathBuf {
         self.home.join("cache")
+    }
+
+    /// Removes the galleries in the cache whose names start with `prefix`, but for the newest few.
+    pub(super) fn forget_copies(&self, prefix: &str, spared: usize) {
+        let entries = fs::read_dir(self.cache_folder()).into_iter().flatten().flatten();
+        let mut copies: Vec<_> = entries.filter(|it| it.file_name().to_string_lossy().starts_with(prefix)).collect();
+        copies.sort_by_cached_key(|copy| Reverse(copy.metadata().and_then(|it| it.modified()).ok()));
+        for copy in copies.iter().skip(spared).map(fs::DirEntry::path) {
+            self.forget_indexes(&copy);
+            let _ = fs::remove_file(copy);
+        }
     }
 
     /// An index holds the gallery's text, so it must not outlast it.

@@ -116,6 +116,24 @@ fn a_teams_gallery_serves_without_its_text_and_a_change_cannot_empty_it() {
     repo.write("orchard.gallery", "").byline(&["check", "--base", "HEAD"]).exits(1).says("copied-code");
 }
 
+#[test]
+fn old_versions_of_a_teams_gallery_do_not_pile_up() {
+    let repo = example_with_orchard();
+    repo.write("byline.toml", "galleries = [\"team.gallery\"]\n");
+    let mut sizes = Vec::new();
+    for version in ["a", "b", "c", "d", "e"] {
+        repo.byline(&["gallery", "export", "orchard", "team.gallery"]).exits(0);
+        repo.byline(&["gallery", "import", "team.gallery", "--name", version]).exits(0);
+        repo.byline(&["gallery", "export", version, "team.gallery"]).exits(0);
+        repo.byline(&["gallery", "remove", version]).exits(0);
+        repo.commit("A", "Update the gallery");
+        repo.append("toolshed/rota.py", NATIVE).byline(&["check", "--base", "HEAD"]).exits(0);
+        let files = fs::read_dir(repo.outside("home/cache")).unwrap();
+        sizes.push(files.filter(|file| file.as_ref().unwrap().metadata().unwrap().len() > 0).count());
+    }
+    assert!(sizes[0] < sizes[2] && sizes[2] == sizes[4], "{sizes:?}");
+}
+
 #[cfg(unix)]
 #[test]
 fn settings_cannot_name_a_gallery_outside_the_repository() {
