@@ -16,7 +16,10 @@ fn answers(repo: &Repo) -> [Value; 4] {
 
 #[test]
 fn every_kind_of_commit_leaves_the_index_equal_to_a_fresh_one() {
-    let repo = Repo::example();
+    every_kind_of_commit(Repo::example());
+}
+
+fn every_kind_of_commit(repo: Repo) {
     repo.byline(&["index"]).exits(0);
     let steps: [(&str, &dyn Fn()); 7] = [
         ("Edit one file and mark another as generated", &|| {
@@ -40,15 +43,55 @@ fn every_kind_of_commit_leaves_the_index_equal_to_a_fresh_one() {
         }),
         ("Go on after the merge", &|| _ = repo.append("side.py", &terse(2, 2))),
     ];
-    let (index, aside) = (repo.path(".git/byline"), repo.outside("updated"));
     for (subject, step) in steps {
         step();
         repo.commit("D", subject);
-        let updated = answers(&repo);
-        // The updated index goes on to the next step, so that a fault could add up.
-        std::fs::rename(&index, &aside).unwrap();
-        assert_eq!(answers(&repo), updated, "{subject}");
-        std::fs::remove_dir_all(&index).unwrap();
-        std::fs::rename(&aside, &index).unwrap();
+        assert_equals_fresh(&repo, subject);
     }
+}
+
+/// The updated index is put back for the next step, so that a fault could add up.
+fn assert_equals_fresh(repo: &Repo, step: &str) {
+    let (index, aside, updated) = (repo.path(".git/byline"), repo.outside("updated"), answers(repo));
+    std::fs::rename(&index, &aside).unwrap();
+    assert_eq!(answers(repo), updated, "{step}");
+    std::fs::remove_dir_all(&index).unwrap();
+    std::fs::rename(&aside, &index).unwrap();
+}
+
+/// The example, and then empty commits until its history has checkpoints and the next few commits keep the same one.
+fn long_history() -> Repo {
+    let repo = Repo::example();
+    for _ in 0..256 {
+        repo.git(&["commit", "--allow-empty", "--message", "Wait"]);
+    }
+    // Ids are hashes, so only trying finds one that stays the least.
+    let head = repo.git(&["rev-parse", "HEAD"]);
+    let attempts = (0..).map(|n| repo.git(&["commit-tree", "-p", head.trim(), "-m", &format!("{n}"), "HEAD^{tree}"]));
+    repo.git(&["reset", attempts.into_iter().find(|id| id.starts_with("00")).unwrap().trim()]);
+    repo
+}
+
+#[test]
+fn past_a_checkpoint_every_kind_of_commit_leaves_the_index_equal_to_a_fresh_one() {
+    every_kind_of_commit(long_history());
+}
+
+#[test]
+fn commits_past_a_checkpoint_are_learnt_at_once_and_its_calibration_serves_until_the_code_outgrows_it() {
+    let repo = long_history();
+    let calibrated_on =
+        || repo.byline(&["status", "--format=json"]).json()["languages"][0]["calibration_units"].clone();
+    let units_of = |name: &str| {
+        let authors = repo.byline(&["authors", "--format=json"]).json();
+        authors["authors"].as_array().unwrap().iter().find(|it| it["name"] == name).map(|it| it["units"].clone())
+    };
+    let (before, known) = (calibrated_on(), units_of("Author B"));
+    repo.write("new.py", terse(1, 6)).commit("N", "Add six functions");
+    assert_eq!((calibrated_on(), units_of("Author N"), units_of("Author B")), (before.clone(), Some(6.into()), known));
+    repo.write("other.py", terse(2, 1));
+    assert_eq!(repo.byline(&["who", "other.py", "--format=json"]).json()["authors"][0]["name"], "Author N");
+
+    repo.write("more.py", terse(3, 200)).commit("N", "Add far more");
+    assert!(calibrated_on().as_u64() > before.as_u64());
 }

@@ -3,9 +3,8 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use super::{
-    activity::{HORIZONS, TENURE},
-    lineup::{LIKENESSES, Resemblance},
-    roster::Roster,
+    activity::{HORIZONS, Presence, TENURE},
+    resemblance::{LIKENESSES, Resemblance},
     subjects::{Subjects, WORDINGS},
 };
 use crate::history::identity::AuthorId;
@@ -68,8 +67,8 @@ impl Basis {
 }
 
 impl Contest {
-    /// For some units pooled. `None` if there is no candidate. `undone` is how many of the newest commits to forget.
-    pub fn new(units: &[&Resemblance], roster: &Roster, undone: usize) -> Option<Self> {
+    /// For some units pooled. `None` if there is no candidate. `everyone` is by `AuthorId`.
+    pub fn new(units: &[&Resemblance], everyone: &[Presence]) -> Option<Self> {
         let weight = |unit: &Resemblance| (unit.characters as f32 / TYPICAL_CHARACTERS).min(MAX_WEIGHT);
         let evidence: f32 = units.iter().map(|unit| weight(unit)).sum();
         let boost = evidence.min(MAX_EVIDENCE).ln();
@@ -88,7 +87,6 @@ impl Contest {
         if pooled.is_empty() {
             return None;
         }
-        let everyone = roster.presences(undone);
         let presences = || pooled.keys().map(|author| &everyone[author.0 as usize]);
         let mut contest =
             Self { authors: pooled.keys().copied().collect(), rows: vec![vec![0.0; TENURES.end]; pooled.len() + 1] };

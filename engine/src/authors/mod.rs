@@ -4,13 +4,15 @@ mod activity;
 mod contest;
 mod lineup;
 mod postings;
+mod resemblance;
 mod roster;
 mod subjects;
 mod weights;
 
 pub use self::{
     contest::{Basis, Contest},
-    lineup::{Lineup, Resemblance, Sample},
+    lineup::{Lineup, Sample},
+    resemblance::{Panel, Resemblance},
     roster::{Author, Roster},
     subjects::Subjects,
     weights::{Era, Softmax, Weights},

@@ -1,22 +1,21 @@
 //! The people behind a repository, with how much is known of each.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
     activity::{Activity, Presence},
-    lineup::MIN_UNITS,
+    resemblance::MIN_UNITS,
     subjects::Subjects,
 };
 use crate::{
     git::Commit,
     history::{
-        Contribution, History,
+        History,
         identity::{AuthorId, People},
     },
-    view::{
-        Views,
-        habits::{Habits, Totals},
-    },
+    view::habits::{Habits, Totals},
 };
 
 /// A habit is someone's own if they take it this many times as often as the others, and often enough to tell.
@@ -32,6 +31,8 @@ pub struct Roster {
     activity: Activity,
     /// Of those with enough units to be a candidate.
     pub subjects: Subjects,
+    #[serde(skip)]
+    presences: OnceLock<Vec<Presence>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -65,12 +66,8 @@ impl Roster {
     pub const ESTABLISHED_UNITS: usize = 15;
     pub const ESTABLISHED_COMMITS: usize = 2;
 
-    /// `units` gives each learnt unit's commit, in order, and its views.
-    pub fn new<'a>(
-        history: &History,
-        contributions: &[Contribution],
-        units: impl Iterator<Item = (usize, &'a Views)>,
-    ) -> Self {
+    /// `written` gives the new lines of commits, and `units` the habits of learnt units. Each is with its commit's place.
+    pub fn new(history: &History, written: &[(usize, usize)], mut units: Vec<(usize, &Habits)>) -> Self {
         let mut records = vec![Record::default(); history.people.all().len()];
         let author = |commit: usize| history.credits[commit].map(|author| author.0 as usize);
         for (at, commit) in history.commits.iter().enumerate() {
@@ -79,19 +76,20 @@ impl Roster {
                 record.last_commit = record.last_commit.max(commit.time);
             }
         }
-        for contribution in contributions {
-            author(contribution.commit).into_iter().for_each(|a| records[a].lines += contribution.addition.lines);
+        for &(commit, lines) in written {
+            author(commit).into_iter().for_each(|author| records[author].lines += lines);
         }
+        units.sort_by_key(|unit| unit.0);
         let (mut totals, mut last) = (vec![Totals::default(); records.len()], None);
-        for (commit, views) in units {
+        for (commit, habits) in units {
             let Some(author) = author(commit) else { continue };
             records[author].units += 1;
             records[author].commits_with_units += usize::from(last.replace(commit) != Some(commit));
-            totals[author].add(&views.habits);
+            totals[author].add(habits);
         }
         records.iter_mut().zip(totals).for_each(|(record, totals)| record.habits = totals.habits());
         let (people, activity) = (history.people.clone(), Activity::new(history));
-        let roster = Self { people, records, activity, subjects: Subjects::default() };
+        let roster = Self { people, records, activity, ..Self::default() };
         Self { subjects: roster.subjects_before(0, &history.commits), ..roster }
     }
 
@@ -129,8 +127,13 @@ impl Roster {
         authors
     }
 
-    /// By `AuthorId`, as it stood before the newest `undone` commits.
-    pub fn presences(&self, undone: usize) -> Vec<Presence> {
+    /// By `AuthorId`.
+    pub fn presences(&self) -> &[Presence] {
+        self.presences.get_or_init(|| self.presences_before(0))
+    }
+
+    /// What `presences` was before the newest `undone` commits.
+    pub fn presences_before(&self, undone: usize) -> Vec<Presence> {
         self.activity.presences(self.records.len(), undone)
     }
 }

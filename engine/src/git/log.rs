@@ -41,6 +41,12 @@ impl Repository {
         let args = [&["log", "--no-merges", FORMAT, &limit], &plain[..], &["--end-of-options"], revisions, &["--"]];
         Ok(parse(&String::from_utf8_lossy(&self.run(&args.concat())?)))
     }
+
+    /// Up to `limit` commits from `tip` back, by each one's first parent.
+    pub fn main_line(&self, tip: &ObjectId, limit: usize) -> Result<Vec<ObjectId>> {
+        let listed = self.run(&["rev-list", "--first-parent", &format!("--max-count={limit}"), tip.as_str(), "--"])?;
+        Ok(String::from_utf8_lossy(&listed).lines().filter_map(ObjectId::parse).collect())
+    }
 }
 
 pub(super) fn parse(output: &str) -> Vec<Commit> {

@@ -8,27 +8,35 @@ use crate::{
     index::Index,
 };
 
-/// Past this many new commits, the whole log is read and stored again.
-const MAX_NEW_COMMITS: usize = 200;
+/// Enough for a few branches at once.
+const LOGS_KEPT: usize = 3;
 
-/// What `Repository::log` gives for `tip`.
-pub fn up_to(repository: &Repository, tip: &ObjectId, index: &Index) -> Result<Vec<Commit>> {
+/// What `Repository::log` gives for `tip`, without the commits at which a shallow clone is cut off: each seems to add
+/// its whole tree.
+pub fn up_to(repository: &Repository, tip: &ObjectId, boundary: &[ObjectId], index: &Index) -> Result<Vec<Commit>> {
     // Deepening a shallow clone gives old commits new ancestors.
-    let key = format!("{:?}", repository.shallow_boundary());
-    if let Some((old_tip, older)) = index.get::<(ObjectId, Vec<Commit>)>("log", &key)
-        && let Some(newer) = chain(repository, &old_tip, tip)
-    {
-        return Ok(newer.into_iter().chain(older).take(MAX_COMMITS).collect());
+    let key = format!("{tip} {boundary:?}");
+    if let Some(commits) = index.get("log", &key) {
+        return Ok(commits);
     }
-    let commits = repository.log(&[tip.as_str()], MAX_COMMITS)?;
-    index.put("log", [(key, (tip, &commits))]);
-    index.keep_latest("log", 1);
+    let commits = listed(repository, tip.as_str(), boundary)?;
+    index.put("log", [(key, &commits)]);
+    index.keep_latest("log", LOGS_KEPT);
     Ok(commits)
 }
 
-/// The commits from `tip` back to `old_tip`, if they form one line. A merge would interleave them with older ones.
-fn chain(repository: &Repository, old_tip: &ObjectId, tip: &ObjectId) -> Option<Vec<Commit>> {
-    let commits = repository.log(&[&format!("{old_tip}..{tip}")], MAX_NEW_COMMITS).ok()?;
-    let end = commits.iter().try_fold(tip, |next, commit| commit.parent.as_ref().filter(|_| commit.id == *next))?;
-    (end == old_tip).then_some(commits)
+/// The same for what `tip` has and `old_tip` lacks.
+pub fn between(
+    repository: &Repository,
+    old_tip: &ObjectId,
+    tip: &ObjectId,
+    boundary: &[ObjectId],
+) -> Result<Vec<Commit>> {
+    if old_tip == tip { Ok(Vec::new()) } else { listed(repository, &format!("{old_tip}..{tip}"), boundary) }
+}
+
+fn listed(repository: &Repository, revision: &str, boundary: &[ObjectId]) -> Result<Vec<Commit>> {
+    let mut commits = repository.log(&[revision], MAX_COMMITS)?;
+    commits.retain(|commit| !boundary.contains(&commit.id));
+    Ok(commits)
 }

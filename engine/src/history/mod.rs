@@ -5,9 +5,9 @@ mod addition;
 pub mod identity;
 mod log;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::addition::{AddedUnit, Addition, Delta, Effort};
 use self::identity::{AuthorId, People};
@@ -32,6 +32,8 @@ pub struct History<'a> {
     index: &'a Index,
     /// Without merges, newest first.
     pub commits: Vec<Commit>,
+    /// How many of them came after the checkpoint.
+    pub newer: usize,
     pub people: People,
     /// Who may be credited with each of `commits`: no one for bots, excluded people, shared work or listed reformats.
     pub credits: Vec<Option<AuthorId>>,
@@ -64,11 +66,24 @@ impl<'a> History<'a> {
         scope: &'a Scope,
         index: &'a Index,
     ) -> Result<Self> {
+        Self::since(repository, tip, tip, files, scope, index)
+    }
+
+    /// With the commits that the ancestor `checkpoint` lacks first, whatever their dates.
+    pub fn since(
+        repository: &'a Repository,
+        checkpoint: &ObjectId,
+        tip: &ObjectId,
+        files: &Files,
+        scope: &'a Scope,
+        index: &'a Index,
+    ) -> Result<Self> {
         let optional = |path| anyhow::Ok(files.read(path)?.and_then(Result::ok).unwrap_or_default());
-        let mut commits = log::up_to(repository, tip, index)?;
-        // A boundary commit seems to add its whole tree.
         let boundary = repository.shallow_boundary();
-        commits.retain(|commit| !boundary.contains(&commit.id));
+        let mut commits = log::between(repository, checkpoint, tip, &boundary)?;
+        let newer = commits.len();
+        commits.extend(log::up_to(repository, checkpoint, &boundary, index)?);
+        commits.truncate(MAX_COMMITS);
         let people = People::new(&commits, &optional(".mailmap")?);
 
         let listed = optional(".git-blame-ignore-revs")?;
@@ -77,7 +92,7 @@ impl<'a> History<'a> {
         let excluded =
             |person: &identity::Person| scope.settings.exclude_authors.iter().any(|name| person.answers_to(name));
         let profiled: Vec<bool> = people.all().iter().map(|person| !person.bot && !excluded(person)).collect();
-        let mut known = rustc_hash::FxHashMap::default();
+        let mut known = FxHashMap::default();
         let mut credits = Vec::with_capacity(commits.len());
         for commit in &commits {
             let author = *known.entry(&commit.author).or_insert_with(|| people.identify(&commit.author));
@@ -90,21 +105,28 @@ impl<'a> History<'a> {
             scope,
             index,
             commits,
+            newer,
             people,
             credits,
             shallow: !boundary.is_empty(),
         })
     }
 
-    /// Reads commits in order from the newest, whoever made them, until `enough` says so after one.
+    /// Each commit's place in `commits`.
+    pub fn places(&self) -> FxHashMap<&ObjectId, usize> {
+        self.commits.iter().map(|commit| &commit.id).zip(0..).collect()
+    }
+
+    /// Reads the newest `count` commits in order, whoever made them, or until `enough` says so after one.
     pub fn recent(
         &self,
+        count: usize,
         effort: Effort,
         progress: &dyn Progress,
         mut enough: impl FnMut(&Addition) -> bool,
     ) -> Result<Vec<Contribution>> {
         let mut recent = Vec::new();
-        for batch in (0..self.commits.len()).collect::<Vec<_>>().chunks(BATCH) {
+        for batch in (0..count).collect::<Vec<_>>().chunks(BATCH) {
             for contribution in self.read(batch, effort)? {
                 let done = enough(&contribution.addition);
                 recent.push(contribution);
@@ -158,8 +180,10 @@ impl<'a> History<'a> {
                 None => unread.push(commit),
             }
         }
-        let edits =
-            self.repository.edits(&unread.iter().map(|&commit| &self.commits[commit].id).collect::<Vec<_>>())?;
+        let edits = self.repository.edits(&unread.iter().map(|&commit| &self.commits[commit].id).collect::<Vec<_>>());
+        let edits = edits.context(
+            "could not read the history. In a partial clone, `git fetch --refetch --no-filter` brings what is missing",
+        )?;
         let read = |(commit, edits): (usize, Vec<_>)| {
             Ok(Contribution { commit, addition: Addition::read(&self.blobs, &edits, self.scope, effort)? })
         };

@@ -11,7 +11,7 @@ use std::{
 };
 
 use rayon::prelude::*;
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, params};
+use rusqlite::{Connection, Error::ToSqlConversionFailure, ErrorCode, OpenFlags, TransactionBehavior, params};
 use rustc_hash::FxHashSet;
 use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::xxh3_64;
@@ -19,7 +19,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use self::spill::Spill;
 
 /// Raise it whenever units, views or anything stored would come out differently.
-const EXTRACTOR_VERSION: u32 = 1;
+const EXTRACTOR_VERSION: u32 = 2;
 
 /// Another process holds the write lock only while it stores one batch.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
@@ -102,20 +102,16 @@ impl Index {
 
     /// Stores all of `entries` or none.
     pub fn put<T: Serialize>(&self, kind: &str, entries: impl IntoIterator<Item = (String, T)>) {
-        let encode = |(key, value): (String, T)| Some((key, postcard::to_stdvec(&value).ok()?));
-        let entries: Vec<_> = entries.into_iter().filter_map(encode).collect();
+        let entries: Vec<_> = entries.into_iter().collect();
         if entries.is_empty() {
             return;
         }
         self.write(|connection| {
             let mut insert = connection.prepare_cached("REPLACE INTO cache VALUES (?1, ?2, ?3, ?4)")?;
             for (key, value) in &entries {
-                let (checksum, spill) = (xxh3_64(value), self.spill().filter(|_| value.len() >= spill::MIN_BYTES));
-                if let Some(spill) = &spill {
-                    let failed = |error: std::io::Error| rusqlite::Error::ToSqlConversionFailure(error.into());
-                    spill.write(kind, checksum, value).map_err(failed)?;
-                }
-                insert.execute(params![kind, key, checksum as i64, spill.is_none().then_some(value)])?;
+                let (checksum, inline) =
+                    self.encode(kind, value).map_err(|error| ToSqlConversionFailure(error.into()))?;
+                insert.execute(params![kind, key, checksum as i64, inline])?;
             }
             Ok(())
         });
@@ -147,6 +143,16 @@ impl Index {
             self.spill().inspect(|spill| spill.clear());
             connection.execute("DELETE FROM cache", []).map(drop)
         });
+    }
+
+    /// Its checksum, and its bytes unless they went to a file.
+    fn encode(&self, kind: &str, value: &impl Serialize) -> anyhow::Result<(u64, Option<Vec<u8>>)> {
+        let size = postcard::experimental::serialized_size(value)?;
+        if let Some(spill) = self.spill().filter(|_| size >= spill::MIN_BYTES) {
+            return Ok((spill.write(kind, value)?, None));
+        }
+        let bytes = postcard::to_extend(value, Vec::with_capacity(size))?;
+        Ok((xxh3_64(&bytes), Some(bytes)))
     }
 
     fn spill(&self) -> Option<Spill<'_>> {

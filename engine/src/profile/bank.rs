@@ -25,6 +25,13 @@ impl Bank {
         self.totals.add(&views.habits);
     }
 
+    pub fn append(&mut self, other: &Self, rows: Range<usize>) {
+        self.characters.append(&other.characters, rows.clone());
+        self.structure.append(&other.structure, rows.clone());
+        self.habits.extend_from_slice(&other.habits[rows.clone()]);
+        other.habits[rows].iter().for_each(|habits| self.totals.add(habits));
+    }
+
     pub fn size(&self) -> usize {
         self.habits.len()
     }

@@ -1,11 +1,9 @@
 //! Builds a profile from its parts: the tree first, then the history.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::{
-    Depth, House, Profile,
+    Depth, House, Profile, Tree,
     evidence::{Evidence, Style},
 };
 use crate::{
@@ -54,15 +52,11 @@ pub struct Past<'a> {
 }
 
 impl Builder<'_> {
-    /// An `earlier` profile of the same repository, scope and models saves learning what the two share.
-    pub fn build(&self, depth: Depth, earlier: Option<Arc<Profile>>) -> Result<Profile> {
-        let mut profile = Profile { base: self.base.map(|(_, id)| id.clone()), depth, ..Profile::default() };
-        self.learn_tree(&mut profile, earlier)?;
-        if let (Depth::History, Some((repository, tip))) = (depth, self.base) {
-            self.learn_past(&mut profile, repository, tip)?;
-        }
-        profile.missing.sort();
-        profile.missing.dedup();
+    /// The `earlier` tree, of any profile of the same repository, scope and models, saves learning what the two share.
+    pub fn build(&self, depth: Depth, earlier: Tree) -> Result<Profile> {
+        let mut profile = self.learn_tree(depth, earlier)?;
+        profile.houses.iter_mut().try_for_each(|house| self.sample(house))?;
+        self.learn_past(&mut profile)?;
         Ok(profile)
     }
 }

@@ -4,25 +4,31 @@
 pub mod bank;
 mod build;
 pub mod calibration;
+mod checkpoint;
 pub mod counts;
 pub mod evidence;
 mod past;
+mod recent;
 mod sample;
 pub mod tail;
 mod tree;
 mod undoing;
 mod wording;
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::build::{Builder, Past, Trial};
 use self::{
     bank::Bank,
     calibration::Calibration,
     counts::{Counts, Public, Tally},
     evidence::Style,
+};
+pub use self::{
+    build::{Builder, Past, Trial},
+    checkpoint::checkpoint,
+    tree::Tree,
 };
 use crate::{
     authors::{Lineup, Roster},
@@ -55,7 +61,9 @@ pub struct Profile {
     pub commits: usize,
     pub shallow: bool,
     /// Files of which this clone lacks some version.
-    pub missing: Vec<String>,
+    pub missing: BTreeSet<String>,
+    /// How many lines each commit that was read newly wrote.
+    written: Vec<(ObjectId, usize)>,
     /// Source files that are generated, binary or too large, so that an update need not read them again. Sorted.
     uncounted: Vec<ObjectId>,
 }
@@ -71,7 +79,10 @@ pub struct House {
     sample: Bank,
     /// From the sample, each file scored with itself left out.
     held_out: Option<Calibration>,
-    /// What commits added, newest first.
+    /// Whether the sample and the calibrations are a checkpoint's.
+    borrowed: bool,
+    /// What commits added, newest first. It is stored after the rest, which an update can then read without it.
+    #[serde(skip)]
     pub lineup: Lineup,
     /// From recent commits, each scored against the style from before it.
     recent: Option<Calibration>,
@@ -114,11 +125,20 @@ impl Profile {
         self.houses.iter().find(|house| house.language == language)
     }
 
+    pub(crate) fn lineups(&self) -> Vec<&Lineup> {
+        self.houses.iter().map(|house| &house.lineup).collect()
+    }
+
+    pub(crate) fn with_lineups(mut self, lineups: Vec<Lineup>) -> Self {
+        self.houses.iter_mut().zip(lineups).for_each(|(house, lineup)| house.lineup = lineup);
+        self
+    }
+
     pub fn summary(&self) -> Vec<Summary> {
         let summarise = |house: &House| Summary {
             language: house.language,
             files: house.files.len(),
-            lines: house.files.iter().map(|file| file.lines).sum(),
+            lines: house.lines(),
             history_units: house.lineup.bank.size(),
             calibration_units: house
                 .recent
@@ -138,8 +158,9 @@ impl Profile {
                 "This is a shallow clone, so older authors are unknown. `git fetch --unshallow` brings them.".into(),
             );
         }
-        if let [first, others @ ..] = &self.missing[..] {
-            let others = if others.is_empty() { String::new() } else { format!(" and {} more files", others.len()) };
+        if let Some(first) = self.missing.first() {
+            let others = self.missing.len() - 1;
+            let others = if others == 0 { String::new() } else { format!(" and {others} more files") };
             gaps.push(format!(
                 "This clone lacks a version of {first}{others}, and byline never fetches. \
                  In a partial clone, `git fetch --refetch --no-filter` brings what is missing."
@@ -152,12 +173,18 @@ impl Profile {
 impl House {
     /// `text` is the file as the profile's snapshot has it. A file that the profile never counted needs no leaving out.
     pub fn leave_out(&self, path: &str, text: &str) -> LeftOut {
-        let Ok(at) = self.files.binary_search_by(|file| file.path.as_str().cmp(path)) else {
-            return LeftOut::default();
-        };
-        let counted = self.files[at].key == view::key(self.language, text);
+        let Some(file) = self.file(path) else { return LeftOut::default() };
+        let counted = file.key == view::key(self.language, text);
         let tally = if counted { Tally::of(self.language, text) } else { Tally::default() };
-        LeftOut { tally, rows: self.files[at].rows.clone() }
+        LeftOut { tally, rows: file.rows.clone() }
+    }
+
+    fn file(&self, path: &str) -> Option<&Counted> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| &self.files[at])
+    }
+
+    fn lines(&self) -> usize {
+        self.files.iter().map(|file| file.lines).sum()
     }
 
     /// The style of the tree, for code that is part of it.

@@ -1,16 +1,12 @@
-//! What history adds to a profile: authors, and calibration on recent commits.
+//! Which commits a profile learns its authors from.
 
 use anyhow::Result;
-use rayon::prelude::*;
 
-use super::{
-    Builder, House, NOTHING, Profile, Trial, build::Past, calibration::Calibration, counts::Counts, evidence::Evidence,
-    undoing::Undoing,
-};
+use super::{Builder, Depth, Profile};
 use crate::{
-    authors::{Lineup, Roster, Sample},
-    git::{ObjectId, Repository},
-    history::{AddedUnit, Budget, Contribution, Delta, Effort, History},
+    authors::{Roster, Sample},
+    git::ObjectId,
+    history::{AddedUnit, Budget, Contribution, Effort, History},
     view::Views,
 };
 
@@ -21,103 +17,89 @@ const RECENT_FILES: usize = 10_000;
 /// One large commit must not be most of the calibration.
 const RECENT_EFFORT: Effort = Effort::Exact(40);
 
-/// With fewer recent units in a language, held-out files calibrate better.
-const MIN_RECENT_UNITS: usize = 150;
-
-/// Commits are undone this many at a time, since code under review is often several commits past its base.
-const UNDONE_TOGETHER: usize = 8;
-
 /// Before the recent commits, only authors are learnt.
 const OLDER: Budget = Budget { effort: Effort::Quick(10), units_per_author: 100, units: 5_000, min_commits: 3 };
 
 /// A unit of the lineup, while its text is still at hand.
-struct Entry<'a> {
-    commit: usize,
-    added: &'a AddedUnit,
-    views: &'a Views,
+pub(super) struct Entry<'a> {
+    pub commit: usize,
+    pub added: &'a AddedUnit,
+    pub views: Views,
 }
 
 impl Builder<'_> {
-    pub(super) fn learn_past(&self, profile: &mut Profile, repository: &Repository, tip: &ObjectId) -> Result<()> {
+    pub(super) fn learn_past(&self, profile: &mut Profile) -> Result<()> {
+        let (Depth::History, Some((repository, tip))) = (profile.depth, self.base) else { return Ok(()) };
         let history = History::open(repository, tip, self.files, self.scope, self.index)?;
-        self.progress.stage("Reading commits", history.commits.len());
+        let mut contributions = self.read_recent(&history, history.commits.len())?;
+        let recent = contributions.len();
+        contributions.extend(history.by_author(recent, OLDER, self.progress)?);
+        let entries = self.learn_authors(profile, &history, &contributions)?;
+        for (house, entries) in profile.houses.iter_mut().zip(&entries) {
+            house.recent = self.calibrate_on(&contributions[..recent], house, &history, &profile.roster, entries)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the commits since `checkpoint` to a profile that has its lineups.
+    pub(super) fn learn_since(&self, profile: &mut Profile, checkpoint: Profile) -> Result<()> {
+        let (Depth::History, Some((repository, tip)), Some(since)) = (profile.depth, self.base, &checkpoint.base)
+        else {
+            return Ok(());
+        };
+        let history = History::since(repository, since, tip, self.files, self.scope, self.index)?;
+        profile.written = checkpoint.written;
+        self.learn_authors(profile, &history, &self.read_recent(&history, history.newer)?).map(drop)
+    }
+
+    fn read_recent(&self, history: &History, count: usize) -> Result<Vec<Contribution>> {
+        self.progress.stage("Reading commits", count);
         let (mut units, mut files) = (0, 0);
-        let mut contributions = history.recent(RECENT_EFFORT, self.progress, |addition| {
+        history.recent(count, RECENT_EFFORT, self.progress, |addition| {
             units += addition.units.len();
             files += addition.deltas.len();
             units >= RECENT_UNITS || files >= RECENT_FILES
-        })?;
-        let recent = contributions.len();
-        contributions.extend(history.by_author(recent, OLDER, self.progress)?);
+        })
+    }
 
+    /// Puts what commits added at the front of the lineups, and gives each house's part of it.
+    fn learn_authors<'c>(
+        &self,
+        profile: &mut Profile,
+        history: &History,
+        contributions: &'c [Contribution],
+    ) -> Result<Vec<Vec<Entry<'c>>>> {
         let added = || contributions.iter().flat_map(|c| c.addition.units.iter().map(|added| (c.commit, added)));
         let units: Vec<_> = added().map(|(_, added)| &added.unit).collect();
         self.progress.stage("Learning authors", units.len());
         let views = Views::of_all(self.models, self.index, &units, self.progress)?;
-        let entries = added().zip(&views).map(|((commit, added), views)| Entry { commit, added, views });
-        let entries: Vec<Entry> = entries.filter(|entry| entry.views.has_code()).collect();
+        let entries = added().zip(views).map(|((commit, added), views)| Entry { commit, added, views });
+        let mut entries: Vec<Entry> = entries.filter(|entry| entry.views.has_code()).collect();
 
-        let roster = Roster::new(&history, &contributions, entries.iter().map(|entry| (entry.commit, entry.views)));
-        let by_house: Vec<Vec<&Entry>> = profile
-            .houses
-            .iter()
-            .map(|house| entries.iter().filter(|e| e.added.unit.language == house.language).collect())
-            .collect();
-        for (house, entries) in profile.houses.iter_mut().zip(&by_house) {
-            let sample = |entry: &&Entry| Sample::new(&history, entry.commit, entry.added);
-            let samples = entries.iter().map(sample).collect();
-            house.lineup = Lineup::new(
-                house.language,
-                samples,
-                &entries.iter().map(|e| (e.added.unit.text.as_str(), e.views)).collect::<Vec<_>>(),
-            );
-            let natives = self.walk_back(house, &history, &roster, &contributions[..recent], entries)?;
-            house.recent = Calibration::fit(&natives, &self.models.fusion().fitted.detector)
-                .filter(|_| natives.len() >= MIN_RECENT_UNITS);
-        }
-        profile.missing.extend(contributions.iter().flat_map(|c| c.addition.missing.iter().cloned()));
-        (profile.roster, profile.commits, profile.shallow) = (roster, history.commits.len(), history.shallow);
-        Ok(())
-    }
-
-    /// Undoes the recent commits in the counts, and measures each one's units against what was there before it.
-    fn walk_back(
-        &self,
-        house: &House,
-        history: &History,
-        roster: &Roster,
-        recent: &[Contribution],
-        entries: &[&Entry],
-    ) -> Result<Vec<Evidence>> {
-        let in_house = |delta: &&Delta| delta.language == house.language;
-        let (commits, deltas): (Vec<usize>, Vec<Vec<&Delta>>) = recent
-            .iter()
-            .map(|c| (c.commit, c.addition.deltas.iter().filter(in_house).collect::<Vec<_>>()))
-            .filter(|(_, deltas)| !deltas.is_empty())
-            .unzip();
-        let undoings = self.index.get_or_make("undoing", &deltas, |it| Undoing::key(it), |it| Ok(Undoing::of(it)))?;
-        let (mut counts, mut natives, mut start) = (Counts::clone(&house.counts), Vec::new(), 0);
-        for (batch, undoings) in commits.chunks(UNDONE_TOGETHER).zip(undoings.chunks(UNDONE_TOGETHER)) {
-            let undone = batch[batch.len() - 1] + 1;
-            let end = entries.partition_point(|entry| entry.commit < undone);
-            // A project's first steps say nothing about what is usual now.
-            if entries.len() - end < entries.len() / 4 {
-                break;
+        let (places, mut by_house) = (history.places(), Vec::new());
+        for house in &mut profile.houses {
+            let entries: Vec<Entry> = entries.extract_if(.., |it| it.added.unit.language == house.language).collect();
+            let samples = entries.iter().map(|it| Sample::new(&history.commits[it.commit].id, it.added)).collect();
+            let units: Vec<_> = entries.iter().map(|it| (it.added.unit.text.as_str(), &it.views)).collect();
+            house.lineup = std::mem::take(&mut house.lineup).with_newer(house.language, samples, &units);
+            // Older rows too: a later commit can renumber people, or show two names to be one person's.
+            for sample in &mut house.lineup.samples {
+                sample.author = places.get(&sample.commit).and_then(|&place| history.credits[place]);
             }
-            undoings.iter().for_each(|undoing| undoing.apply(&mut counts));
-            let style = house.style(&self.models.fusion().public, &counts, &NOTHING.tally, &house.lineup.bank, 0..end);
-            natives.par_extend((start..end).into_par_iter().map(|row| {
-                let Entry { commit, added: AddedUnit { path, unit, .. }, views } = entries[row];
-                let past = Some(Past { commit: &history.commits[*commit], roster, row, undone });
-                let evidence = style.evidence(&unit.text, views);
-                if let Some(observer) = self.observer {
-                    observer(Trial { style: &style, house, path, unit, views, evidence: &evidence, past });
-                }
-                evidence
-            }));
-            start = end;
-            self.progress.step(0)?;
+            by_house.push(entries);
         }
-        Ok(natives)
+        for Contribution { commit, addition } in contributions {
+            profile.written.extend((addition.lines > 0).then(|| (history.commits[*commit].id.clone(), addition.lines)));
+            profile.missing.extend(addition.missing.iter().cloned());
+        }
+
+        let place = |commit: &ObjectId| places.get(commit).copied();
+        let written: Vec<_> =
+            profile.written.iter().filter_map(|(commit, lines)| Some((place(commit)?, *lines))).collect();
+        let rows = profile.houses.iter().flat_map(|house| house.lineup.samples.iter().zip(&house.lineup.bank.habits));
+        let units = rows.filter_map(|(sample, habits)| Some((place(&sample.commit)?, habits))).collect();
+        profile.roster = Roster::new(history, &written, units);
+        (profile.commits, profile.shallow) = (history.commits.len(), history.shallow);
+        Ok(by_house)
     }
 }

@@ -32,6 +32,12 @@ struct Draw {
 
 impl Builder<'_> {
     pub(super) fn sample(&self, house: &mut House) -> Result<()> {
+        // A house whose files are as they were still has its sample.
+        if house.held_out.is_some() && !house.borrowed && self.observer.is_none() {
+            return Ok(());
+        }
+        house.files.iter_mut().for_each(|file| file.rows = 0..0);
+        (house.sample, house.held_out, house.borrowed) = Default::default();
         self.progress.stage(&format!("Learning the {} house style", house.language), SAMPLE_UNITS);
         let draws = self.draw(house)?;
         for (at, draw) in &draws {

@@ -6,31 +6,51 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{Builder, Counted, Depth, House, Profile, counts::Counts};
-use crate::{change::Comparison, language::Language, scope, skip::Skip, snapshot::File, view};
+use crate::{change::Comparison, git::ObjectId, language::Language, scope, skip::Skip, snapshot::File, view};
 
 /// Fewer files than this are counted sooner than another thread can clear a table.
 const FILES_PER_THREAD: usize = 16;
 
+/// What another profile can reuse of one: its houses without their history.
+#[derive(Default)]
+pub struct Tree {
+    houses: [Option<House>; Language::ALL.len()],
+    uncounted: Vec<ObjectId>,
+}
+
+impl Clone for Tree {
+    fn clone(&self) -> Self {
+        let houses = self.houses.each_ref().map(|house| house.as_ref().map(House::without_history));
+        Self { houses, uncounted: self.uncounted.clone() }
+    }
+}
+
+impl Profile {
+    pub fn tree(&self) -> Tree {
+        let houses = Language::ALL.map(|language| self.house(language).map(House::without_history));
+        Tree { houses, uncounted: self.uncounted.clone() }
+    }
+}
+
 impl Builder<'_> {
-    pub(super) fn learn_tree(&self, profile: &mut Profile, earlier: Option<Arc<Profile>>) -> Result<()> {
+    /// Its houses are yet to be sampled.
+    pub(super) fn learn_tree(&self, depth: Depth, earlier: Tree) -> Result<Profile> {
+        let mut profile = Profile { base: self.base.map(|(_, id)| id.clone()), depth, ..Profile::default() };
         let admitted: Vec<_> =
             self.files.list().iter().filter_map(|file| Some((self.scope.admits(&file.path).ok()?, file))).collect();
-        let uncounted = earlier.as_ref().map(|earlier| earlier.uncounted.clone()).unwrap_or_default();
+        let Tree { houses, uncounted } = earlier;
         let is_uncounted = |file: &&File| file.id.as_ref().is_some_and(|id| uncounted.binary_search(id).is_ok());
-        let mut houses = Language::ALL.map(|language| earlier.as_ref()?.house(language).map(House::without_history));
-        // If no one else holds it, its counts can now be changed in place.
-        drop(earlier);
-        for (language, earlier) in Language::ALL.into_iter().zip(&mut houses) {
+        for (language, earlier) in Language::ALL.into_iter().zip(houses) {
             let files = admitted.iter().filter(|(of, _)| *of == language).map(|(_, file)| *file);
             let (passed_over, files): (Vec<&File>, Vec<&File>) = files.partition(is_uncounted);
             profile.uncounted.extend(passed_over.iter().filter_map(|file| file.id.clone()));
             if !files.is_empty() && !matches!(profile.depth, Depth::Language(only) if only != language) {
-                let house = self.learn_house(language, files, earlier.take(), profile)?;
+                let house = self.learn_house(language, files, earlier, &mut profile)?;
                 profile.houses.extend(house);
             }
         }
         profile.uncounted.sort();
-        Ok(())
+        Ok(profile)
     }
 
     fn learn_house(
@@ -43,7 +63,7 @@ impl Builder<'_> {
         let is_same = |(old, new): (&Counted, &&File)| old.id.is_some() && (&old.path, &old.id) == (&new.path, &new.id);
         let is_current =
             |house: &House| house.files.len() == files.len() && house.files.iter().zip(&files).all(is_same);
-        if self.observer.is_none() && earlier.as_ref().is_some_and(is_current) {
+        if earlier.as_ref().is_some_and(is_current) {
             return Ok(earlier);
         }
         let (counts, mut counted) = earlier.and_then(|house| self.carry_over(house, &files)).unwrap_or_default();
@@ -54,7 +74,7 @@ impl Builder<'_> {
         for (file, result) in files.iter().zip(results) {
             match result {
                 Ok(file) => counted.push(file),
-                Err(Skip::MissingObject) => profile.missing.push(file.path.clone()),
+                Err(Skip::MissingObject) => _ = profile.missing.insert(file.path.clone()),
                 // These follow from the content alone.
                 Err(Skip::Generated | Skip::Binary | Skip::TooLarge) => profile.uncounted.extend(file.id.clone()),
                 Err(_) => {}
@@ -64,10 +84,8 @@ impl Builder<'_> {
             return Ok(None);
         }
         counted.sort_by(|a, b| a.path.cmp(&b.path));
-        let (counts, (sample, lineup)) = (Arc::new(counts), Default::default());
-        let mut house = House { language, counts, files: counted, sample, held_out: None, lineup, recent: None };
-        self.sample(&mut house)?;
-        Ok(Some(house))
+        let (counts, (sample, held_out, lineup, recent)) = (Arc::new(counts), Default::default());
+        Ok(Some(House { language, counts, files: counted, sample, held_out, borrowed: false, lineup, recent }))
     }
 
     /// An earlier house's counts and files, with what has since been edited or deleted brought up to date.
@@ -78,7 +96,7 @@ impl Builder<'_> {
         for old in house.files {
             let file = files.binary_search_by(|file| file.path.cmp(&old.path)).ok().map(|at| files[at]);
             if file.is_some_and(|file| file.id == old.id) {
-                counted.push(Counted { rows: 0..0, ..old });
+                counted.push(old);
                 continue;
             }
             let before = blobs.text(&old.id?).ok()?.ok()?;
@@ -132,6 +150,7 @@ impl House {
             files: self.files.clone(),
             sample: self.sample.clone(),
             held_out: self.held_out.clone(),
+            borrowed: self.borrowed,
             lineup: Default::default(),
             recent: None,
         }

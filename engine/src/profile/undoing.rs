@@ -1,5 +1,5 @@
 //! What undoing a commit does to the counts. Most n-grams of an edited line stay, so this is far shorter than the
-//! n-grams of the lines that came and went, and every update undoes the same commits again.
+//! n-grams of the lines that came and went, and every checkpoint undoes the same commits again.
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};

@@ -1,5 +1,5 @@
 //! A unit's distinct n-grams, and how usual they are in a repository. Finding them is most of the work and
-//! depends on no profile, so it can be stored and measured again after each commit.
+//! depends on no profile, so it can be stored and measured again as the counts change.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,7 @@
 //! Whom some code reads like, and where in a file that changes.
 
+use std::{convert::Infallible, sync::Arc};
+
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -7,6 +9,7 @@ use super::{FileReview, Reviewer, UnitReview};
 use crate::{
     authors::{Contest, Era, Resemblance},
     git::ObjectId,
+    view,
 };
 
 /// The log odds that a change of author between neighbouring units must be worth.
@@ -85,15 +88,15 @@ impl Reviewer {
     /// One for each unit, or none if the profile has no such language.
     pub fn resemblances(&self, file: &FileReview, units: &[UnitReview]) -> Vec<Resemblance> {
         let Some(house) = self.profile.house(file.language) else { return Vec::new() };
-        units
-            .par_iter()
-            .map(|review| house.lineup.resemblance(file.language, &review.unit.text, &review.views, &file.path, 0))
-            .collect()
+        let panel = || Ok(Arc::new(house.lineup.panel(&file.path, 0)));
+        let Ok(panel) = self.panels.get_or::<Infallible>(view::key(file.language, &file.path), panel);
+        let compare = |it: &UnitReview| house.lineup.resemblance(file.language, &it.unit.text, &it.views, &panel);
+        units.par_iter().map(compare).collect()
     }
 
     /// The candidates for some units together, and their probabilities with that of "none of these" last.
     pub fn pool(&self, units: &[&Resemblance], era: Era) -> Option<(Contest, Vec<f32>)> {
-        let contest = Contest::new(units, &self.profile.roster, 0)?;
+        let contest = Contest::new(units, self.profile.roster.presences())?;
         let probabilities = self.models.fusion().fitted.attribution.probabilities(&contest, era);
         Some((contest, probabilities))
     }

@@ -76,7 +76,7 @@ impl Reviewer {
             units.extend(self.resemblances(file, &file.units[..file.units.len().min(MAX_POOLED_UNITS - units.len())]));
         }
         let roster = &self.profile.roster;
-        let contest = Contest::new(&units.iter().collect::<Vec<_>>(), roster, 0)?;
+        let contest = Contest::new(&units.iter().collect::<Vec<_>>(), roster.presences())?;
         Some((language, contest.with_subject(&commit.subject, &roster.subjects)))
     }
 
@@ -93,7 +93,7 @@ impl Reviewer {
     /// What counts against a commit besides its code.
     fn circumstances(&self, contest: &Contest, author: AuthorId) -> Vec<String> {
         let roster = &self.profile.roster;
-        let (earlier, weeks) = (roster.subjects.count(author), roster.presences(0)[author.0 as usize].weeks_away);
+        let (earlier, weeks) = (roster.subjects.count(author), roster.presences()[author.0 as usize].weeks_away);
         let worded = contest.place(author).is_some_and(|place| contest.subject_differs(place));
         let wording = worded.then(|| format!("its subject line is worded unlike the last {earlier} under that name"));
         let absence = (weeks >= LONG_ABSENCE_WEEKS)

@@ -21,6 +21,7 @@ pub use self::{
     window::Window,
 };
 use crate::{
+    authors::Panel,
     change::{self, Change, Comparison, FileChange, Removed},
     finding::{PValue, Report},
     language::Language,
@@ -52,6 +53,7 @@ pub struct Reviewer {
     views: Memo<Arc<Views>>,
     p_values: Memo<PValue>,
     left_out: Memo<Arc<LeftOut>>,
+    panels: Memo<Arc<Panel>>,
     explanations: Memo<Arc<Explanation>>,
     outside: Option<outside::Outside>,
 }
@@ -106,6 +108,7 @@ impl Reviewer {
             views: Memo::new(UNITS_REMEMBERED),
             p_values: Memo::new(UNITS_REMEMBERED),
             left_out: Memo::new(FILES_REMEMBERED),
+            panels: Memo::new(FILES_REMEMBERED),
             explanations: Memo::new(UNITS_REMEMBERED),
             outside: None,
         }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::habits::Habits;
-pub use self::vector::{Rows, Vector};
+pub use self::vector::{Rows, Vector, dot, dots};
 use crate::{
     index::Index,
     language::Language,

@@ -39,9 +39,18 @@ impl Rows {
         self.scales.push(vector.scale);
     }
 
+    pub fn append(&mut self, other: &Self, rows: Range<usize>) {
+        self.values.extend(other.values_of(rows.clone()));
+        self.scales.extend(&other.scales[rows]);
+    }
+
     pub fn get(&self, row: usize) -> Vector {
-        let width = self.values.len() / self.scales.len();
-        Vector { values: self.values[row * width..][..width].to_vec(), scale: self.scales[row] }
+        Vector { values: self.values_of(row..row + 1).to_vec(), scale: self.scales[row] }
+    }
+
+    fn values_of(&self, rows: Range<usize>) -> &[i8] {
+        let width = self.values.len() / self.scales.len().max(1);
+        &self.values[rows.start * width..rows.end * width]
     }
 
     /// The cosine of `query` with each of `rows`.
@@ -56,10 +65,10 @@ impl Rows {
 
     /// The same, for runs of neighbouring rows.
     pub fn cosines_in(&self, query: &Vector, runs: &[Range<usize>]) -> Vec<f32> {
-        let (width, mut cosines) = (query.values.len(), Vec::with_capacity(runs.iter().map(Range::len).sum()));
+        let mut cosines = Vec::with_capacity(runs.iter().map(Range::len).sum());
         for run in runs.iter().filter(|run| !run.is_empty()) {
             let mut products = vec![0; run.len()];
-            dots(&query.values, &self.values[run.start * width..run.end * width], &mut products);
+            dots(&query.values, self.values_of(run.clone()), &mut products);
             let scaled = products.iter().zip(&self.scales[run.clone()]);
             cosines.extend(scaled.map(|(&product, scale)| product as f32 * scale * query.scale));
         }
@@ -67,7 +76,8 @@ impl Rows {
     }
 }
 
-fn dots(query: &[i8], rows: &[i8], products: &mut [i32]) {
+/// The dot product of `query` with each of `rows`, which lie side by side.
+pub fn dots(query: &[i8], rows: &[i8], products: &mut [i32]) {
     static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
     #[cfg(target_arch = "x86_64")]
     if let (Some(avx512), Ok(query)) = (LEVEL.as_avx512(), query.try_into()) {
@@ -102,7 +112,7 @@ fearless_simd::kernel!(
 );
 
 #[inline(always)]
-fn dot(a: &[i8], b: &[i8]) -> i32 {
+pub fn dot(a: &[i8], b: &[i8]) -> i32 {
     let mut sum = 0;
     for (&a, &b) in a.iter().zip(b) {
         sum += i32::from(a) * i32::from(b);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use byline_engine::{
     git::ObjectId,
     history::{MAX_COMMITS, identity::People},
-    profile::{Depth, Trial, calibration::MIN_UNITS, evidence::Evidence},
+    profile::{Depth, Tree, Trial, calibration::MIN_UNITS, evidence::Evidence},
     progress::Silent,
     project::Project,
     snapshot::Snapshot,
@@ -96,7 +96,7 @@ pub fn collect(
         let scope = files.scope()?;
         let mut builder = project.builder(&files, &snapshot, &scope, &Silent);
         builder.observer = Some(&observer);
-        let profile = builder.build(depth, None)?;
+        let profile = builder.build(depth, Tree::default())?;
 
         let mut seen = seen.into_inner().expect("no panic while locked");
         seen.sort_by_key(|seen| seen.order);
@@ -133,11 +133,9 @@ fn observe(
         let lineup = &trial.house.lineup;
         let undone = past.undone + LAGS[past.undone % LAGS.len()].min(places.len() / 10);
         let from = lineup.samples.partition_point(|sample| places[&sample.commit] < undone);
-        let query = |text, views, by| Query {
-            resemblance: lineup.resemblance(language, text, views, trial.path, from),
-            by,
-            undone,
-        };
+        let panel = lineup.panel(trial.path, from);
+        let query =
+            |text, views, by| Query { resemblance: lineup.resemblance(language, text, views, &panel), by, undone };
         let author = lineup.samples[past.row].author;
         queries
             .extend(author.map(|author| query(&trial.unit.text, trial.views, Some((author, places[&past.commit.id])))));

@@ -37,7 +37,7 @@ pub fn of(queries: &[Query], roster: &Roster, commits: &[Commit]) -> Vec<Attribu
     let mut attributed = |queries: &[&Query], whole: bool| {
         let (by, undone) = (queries[0].by, queries.iter().map(|query| query.undone).max()?);
         let units: Vec<_> = queries.iter().map(|query| &query.resemblance).collect();
-        let mut contest = Contest::new(&units, roster, undone)?;
+        let mut contest = Contest::new(&units, &roster.presences_before(undone))?;
         let is_commit = whole && units.iter().map(|unit| unit.characters).sum::<usize>() >= MIN_COMMIT_CHARACTERS;
         if let Some((_, commit)) = by.filter(|_| is_commit) {
             subjects.take_if(|(made_for, _)| *made_for != undone);

@@ -13,7 +13,7 @@ use byline_engine::{
     fusion::Detector,
     git::{Commit, ObjectId},
     language::Language,
-    profile::{Depth, Profile, Trial, calibration::Calibration},
+    profile::{self, Depth, Tree, Trial, calibration::Calibration},
     progress::Silent,
     project::Project,
     review::{FileReview, Reviewer, UnitReview},
@@ -50,10 +50,10 @@ pub fn replay(
 ) -> Result<Ledger> {
     let blobs = project.repository().context("not a repository")?.blobs();
     let (mut ledger, mut authorship) = (Ledger::default(), Authorship::new(timeline));
-    let (all, mut earlier) = (timeline.stretches.len(), None);
+    let (all, mut earlier) = (timeline.stretches.len(), Tree::default());
     let wanted = stretches.unwrap_or(all).min(all);
     for (base, stretch) in (0..wanted).map(|at| &timeline.stretches[(2 * at + 1) * all / (2 * wanted)]) {
-        let judge = Judge::new(project, base, earlier.take(), planter.language(), variants)?;
+        let judge = Judge::new(project, base, earlier, planter.language(), variants)?;
         for at in stretch.clone() {
             let (commit, edits) = &timeline.commits[at];
             let change = Change::from_edits(&blobs, edits, &judge.scope)?;
@@ -62,7 +62,7 @@ pub fn replay(
             judge.natives(commit, &change, &files, mismatch, &mut ledger)?;
             planter.plant(&judge, commit.id.as_str(), &change, files, &mut ledger)?;
         }
-        earlier = Some(judge.reviewer.profile().clone());
+        earlier = judge.reviewer.profile().tree();
     }
     Ok(ledger)
 }
@@ -71,7 +71,7 @@ impl<'a> Judge<'a> {
     fn new(
         project: &'a Project,
         base: &ObjectId,
-        earlier: Option<Arc<Profile>>,
+        earlier: Tree,
         language: Language,
         variants: &'a BTreeMap<String, Detector>,
     ) -> Result<Self> {
@@ -85,16 +85,23 @@ impl<'a> Judge<'a> {
                     .push(trial.evidence.clone());
             }
         };
-        let mut builder = project.builder(&files, &snapshot, &scope, &Silent);
+        let checkpoint = profile::checkpoint(project.repository().context("not a repository")?, base)?;
+        let calibrated = Snapshot::Commit(checkpoint.clone().unwrap_or_else(|| base.clone()));
+        let files_then = project.files(&calibrated)?;
+        let mut builder = project.builder(&files_then, &calibrated, &scope, &Silent);
         builder.observer = Some(&observer);
-        let profile = Arc::new(builder.build(Depth::History, earlier)?);
+        let mut profile = builder.build(Depth::History, earlier)?;
+        if checkpoint.is_some() {
+            let tree = profile.tree();
+            profile = project.builder(&files, &snapshot, &scope, &Silent).advance(profile, tree)?;
+        }
 
         let recent = profile.summary().iter().any(|house| house.language == language && house.calibrated_on_commits);
         let natives = &natives.into_inner().expect("no panic while locked")[usize::from(recent)];
         let variants = variants
             .iter()
             .filter_map(|(name, detector)| Some((name.as_str(), detector, Calibration::fit(natives, detector)?)));
-        let reviewer = Rc::new(Reviewer::new(profile, project.models().clone(), scope.settings.clone()));
+        let reviewer = Rc::new(Reviewer::new(Arc::new(profile), project.models().clone(), scope.settings.clone()));
         Ok(Self { reviewer, project, language, variants: variants.collect(), scope })
     }
 
