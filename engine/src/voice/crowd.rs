@@ -21,7 +21,7 @@ const FIRST_STAND_IN: u32 = 1 << 31;
 #[derive(Clone, Debug, Default)]
 pub struct Crowd<'a> {
     pub people: Cow<'a, [Person]>,
-    /// For each person, the mean of their samples: `characters`, then `structure`.
+    /// The mean of each person's samples: everyone's `characters`, then everyone's `structure`.
     pub means: Cow<'a, [i8]>,
     /// For each sample, its `characters` and where it came from.
     pub samples: Cow<'a, [i8]>,
@@ -119,7 +119,7 @@ impl Gathering {
         }
         drop(all);
 
-        let everyone = self.people.len();
+        let (everyone, mut structures) = (self.people.len(), Vec::new());
         for (id, gathered) in self.people {
             let (mut tally, mut shared) = (Tally::default(), 0.0);
             for (gram, count) in gathered.grams.iter().map(|&gram| split(gram)) {
@@ -134,11 +134,13 @@ impl Gathering {
             let grams = span(crowd.grams.len(), gathered.grams.len());
             let cohesion = closeness / gathered.places.len() as f32;
             crowd.people.to_mut().push(Person { id, samples, grams, tally, shared, cohesion });
-            crowd.means.to_mut().extend(centre.into_iter().chain(mean(&gathered.structure, structure)));
+            crowd.means.to_mut().extend(centre);
+            structures.extend(mean(&gathered.structure, structure));
             crowd.samples.to_mut().extend(gathered.characters);
             crowd.places.to_mut().extend(gathered.places);
             crowd.grams.to_mut().extend(gathered.grams);
         }
+        crowd.means.to_mut().extend(structures);
         crowd
     }
 }

@@ -20,6 +20,7 @@ use crate::{
     model::{MAX_CHARACTERS, Models},
     syntax::Syntax,
     unit::Unit,
+    view,
 };
 
 /// Changes with how a voice is made.
@@ -125,6 +126,12 @@ fn quantised(unit_vector: &[f32]) -> Vec<i8> {
 
 /// Of two quantised embeddings.
 pub fn cosine(a: &[i8], b: &[i8]) -> f32 {
-    let dot = a.iter().zip(b).fold(0i32, |sum, (&a, &b)| sum.wrapping_add(i32::from(i16::from(a) * i16::from(b))));
-    dot as f32 / scale(a.len()).powi(2)
+    view::dot(a, b) as f32 / scale(a.len()).powi(2)
+}
+
+/// The same with each of many, which lie side by side.
+fn cosines(one: &[i8], many: &[i8]) -> impl Iterator<Item = f32> {
+    let (mut dots, squared_scale) = (vec![0; many.len() / one.len()], scale(one.len()).powi(2));
+    view::dots(one, many, &mut dots);
+    dots.into_iter().map(move |dot| dot as f32 / squared_scale)
 }

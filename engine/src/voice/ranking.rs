@@ -4,7 +4,7 @@
 //! who show how close chance comes in this crowd, for this code, with this model.
 
 use super::{
-    Crowd, Person, Place, Voice, cosine,
+    Crowd, Person, Place, Voice, cosine, cosines,
     grams::{COUNTS, RATIOS, Tally, Weighted, split},
 };
 
@@ -83,7 +83,7 @@ impl Crowd<'_> {
             let others = || shortlist.iter().filter(|other| !std::ptr::eq(*other, one));
             let standing = |at: usize| standing(one.similarities[at], others().map(|other| other.similarities[at]));
             let standings: [_; SIMILARITIES] = std::array::from_fn(standing);
-            let (cosines, ratios) = standings.split_at(COSINES);
+            let (embeddings, ratios) = standings.split_at(COSINES);
             // Someone who sounds like everyone else here is close to any voice.
             let typicality = others().map(|other| cosine(one.mean, other.mean)).sum::<f32>() / shortlist.len() as f32;
             let context: [f32; CONTEXT] = [
@@ -95,7 +95,7 @@ impl Crowd<'_> {
                 one.person.shared,
                 f32::from(thinned),
             ];
-            let mut features = (cosines.iter().flat_map(|it| [it.own, it.over_best, it.over_mean]))
+            let mut features = (embeddings.iter().flat_map(|it| [it.own, it.over_best, it.over_mean]))
                 .chain([one.person.cohesion, typicality])
                 .chain(ratios.iter().flat_map(|it| [it.own, it.over_best, it.over_mean]))
                 .chain(standings.iter().map(|it| it.deviations))
@@ -117,7 +117,7 @@ impl Crowd<'_> {
             let person = &self.people[index];
             let (example, sample) = self.nearest_sample(person, voice);
             let ([whole, opening, covered, habits], counts) = self.shared(person, &grams).overlap(&own, &person.tally);
-            let mean = &self.means[index * self.means.len() / self.people.len()..][..voice.characters.len()];
+            let mean = &self.means[index * voice.characters.len()..][..voice.characters.len()];
             let similarities = [characters, sample, structure, whole, opening, covered, habits];
             Compared { person, mean, example, similarities, counts }
         };
@@ -132,11 +132,9 @@ impl Crowd<'_> {
         if everyone == 0 || !fits {
             return Vec::new();
         }
-        let to_mean = |(index, mean): (usize, &[i8])| {
-            let (characters, structure) = mean.split_at(voice.characters.len());
-            (index, cosine(characters, &voice.characters), cosine(structure, &voice.structure))
-        };
-        let mut nearest: Vec<_> = self.means.chunks_exact(width).enumerate().map(to_mean).collect();
+        let (characters, structures) = self.means.split_at(everyone * voice.characters.len());
+        let both = cosines(&voice.characters, characters).zip(cosines(&voice.structure, structures));
+        let mut nearest: Vec<_> = both.enumerate().map(|(index, both)| (index, both.0, both.1)).collect();
         let closeness = |&(_, characters, structure): &(usize, f32, f32)| characters + STRUCTURE_WEIGHT * structure;
         let closer = |a: &_, b: &_| closeness(b).total_cmp(&closeness(a));
         nearest.select_nth_unstable_by(SHORTLIST.min(everyone - 1), closer);

@@ -23,7 +23,7 @@ use super::{
 use crate::{copy::Symbol, language::Language, model::Models, progress::Progress, voice::Crowd};
 
 /// Changes with the layout, or with how text becomes an outline.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 pub struct Index {
     sections: Sections,
