@@ -9,8 +9,8 @@ use std::{
 use byline_engine::{language::Language, text};
 use tempfile::TempDir;
 
-/// The newest commits that change source are replayed, up to this many.
-const UPDATES: usize = 11;
+/// So many of the newest commits that change source make the change that is checked, and are replayed in the editor.
+pub const CHANGES: usize = 11;
 
 pub struct Checkout {
     folder: TempDir,
@@ -74,14 +74,14 @@ impl Checkout {
         command
     }
 
-    /// Those to replay, oldest first and ending at `HEAD`, with whether each changes source.
-    pub fn newest_commits(&self) -> Vec<(String, bool)> {
+    /// Oldest first and ending at `HEAD`, with whether each changes source, which `count` of them do.
+    pub fn newest_commits(&self, count: usize) -> Vec<(String, bool)> {
         let mut commits: Vec<(String, bool)> = Vec::new();
         let line = self.git(&["rev-list", "--first-parent", "--min-parents=1", "HEAD"]);
         for commit in line.lines() {
             let paths = self.git(&["diff-tree", "-r", "-z", "--name-only", &format!("{commit}^"), commit]);
             commits.insert(0, (commit.into(), paths.split('\0').any(|path| Language::of_path(path).is_some())));
-            if commits.iter().filter(|commit| commit.1).count() == UPDATES {
+            if commits.iter().filter(|commit| commit.1).count() == count {
                 break;
             }
         }

@@ -5,19 +5,22 @@ use std::fs;
 use byline_engine::language::Language;
 
 use crate::{
-    checkout::Checkout,
-    cost,
-    sheet::{COLD_INDEX, Sheet, UPDATE},
+    checkout::{CHANGES, Checkout},
+    cost::{self, Cost},
+    sheet::{COLD_INDEX, MEAN_UPDATE, Sheet, UPDATE},
 };
 
 const RUNS: usize = 5;
+
+/// Enough to pass a few checkpoints, which cost more than other updates.
+const UPDATES: usize = 49;
 
 /// `compare` scores every pair, so it gets one file in this many.
 const COMPARED_SHARE: usize = 10;
 
 /// Indexes an older commit from nothing, and then each one after it.
 pub fn index(checkout: &Checkout, sheet: &mut Sheet) {
-    let commits = checkout.newest_commits();
+    let commits = checkout.newest_commits(UPDATES);
     checkout.git(&["checkout", &format!("{}^", commits[0].0)]);
     checkout.remove_index();
     let index = checkout.byline(&["index"]);
@@ -28,7 +31,8 @@ pub fn index(checkout: &Checkout, sheet: &mut Sheet) {
         updates[usize::from(*changes_source)].push(cost::of(&index));
     }
     let [other, source] = updates;
-    sheet.add(UPDATE, source);
+    sheet.add(UPDATE, source.iter().copied());
+    sheet.add(MEAN_UPDATE, [Cost::mean(&source)]);
     if !other.is_empty() {
         sheet.add("`index`, after one that does not", other);
     }
@@ -41,8 +45,9 @@ pub fn others(checkout: &Checkout, sheet: &mut Sheet) {
     let beside = |name| checkout.beside(name).display().to_string();
     let (head, file) = (checkout.git(&["rev-parse", "HEAD"]), checkout.file.as_str());
 
-    // The change is all of the replayed commits together.
-    let (head, base, patch) = (head.trim(), format!("{}^", checkout.newest_commits()[0].0), beside("change.patch"));
+    // The change is several commits together.
+    let (head, base, patch) =
+        (head.trim(), format!("{}^", checkout.newest_commits(CHANGES)[0].0), beside("change.patch"));
     let changed = checkout.git(&["diff-tree", "-r", "-z", "--name-only", &base, head]);
     let sources: Vec<&str> = changed.split('\0').filter(|path| Language::of_path(path).is_some()).collect();
     let diff = checkout.git(&[&["diff", &base, head, "--"], &sources[..]].concat());

@@ -19,6 +19,15 @@ pub struct Cost {
     pub peak_bytes: u64,
 }
 
+impl Cost {
+    /// With the highest peak of memory.
+    pub fn mean(runs: &[Self]) -> Self {
+        let mean = |time: fn(&Self) -> Duration| runs.iter().map(time).sum::<Duration>() / runs.len() as u32;
+        let peak_bytes = runs.iter().map(|run| run.peak_bytes).max().unwrap_or(0);
+        Self { wall: mean(|run| run.wall), cpu: mean(|run| run.cpu), peak_bytes }
+    }
+}
+
 /// Runs a command to its end. It may exit with 1, which means findings.
 pub fn of(command: &Command) -> Cost {
     let mut launcher = Command::new(env::current_exe().unwrap());

@@ -5,7 +5,12 @@ use std::{fs, time::Instant};
 use byline_engine::{baseline, settings};
 use serde_json::{Value, json};
 
-use crate::{checkout::Checkout, cost, sheet::Sheet, trial::Trial};
+use crate::{
+    checkout::{CHANGES, Checkout},
+    cost,
+    sheet::Sheet,
+    trial::Trial,
+};
 
 const OPENINGS: usize = 50;
 const ACCEPTANCES: usize = 5;
@@ -54,7 +59,7 @@ pub fn commands_on_a_finding(checkout: &Checkout, sheet: &mut Sheet) {
 
 /// Rebuilds the index at an older commit, and then follows each one after it.
 pub fn updates(checkout: &Checkout, sheet: &mut Sheet) {
-    let (mut trial, commits) = (Trial::ready(checkout), checkout.newest_commits());
+    let (mut trial, commits) = (Trial::ready(checkout), checkout.newest_commits(CHANGES));
     let move_to = |trial: &mut Trial, commit: &str| {
         checkout.git(&["checkout", commit]);
         let since = format!("since {}", &checkout.git(&["rev-parse", "HEAD"])[..7]);

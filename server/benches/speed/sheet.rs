@@ -6,6 +6,7 @@ use crate::cost::Cost;
 
 pub const COLD_INDEX: &str = "`index`, from nothing";
 pub const UPDATE: &str = "`index`, after one commit that changes source";
+pub const MEAN_UPDATE: &str = "The mean of those";
 pub const FIRST_VERDICT: &str = "Server: no index, to the first house-style verdict";
 pub const BLAME: &str = "`git blame` of every source file";
 pub const JSCPD: &str = "`jscpd`";
@@ -34,7 +35,7 @@ impl Sheet {
         };
         let (wall, high, cpu) =
             (percentile(50, |run| run.wall), percentile(95, |run| run.wall), percentile(50, |run| run.cpu));
-        let peak_bytes = runs.iter().map(|run| run.peak_bytes).max().unwrap_or(0);
+        let peak_bytes = Cost::mean(&runs).peak_bytes;
         println!("| {name} | {} | {wall:.2?} | {high:.2?} | {cpu:.2?} | {} |", runs.len(), peak_bytes >> 20);
         self.rows.push((name.into(), Cost { wall, cpu, peak_bytes }));
     }
@@ -50,6 +51,7 @@ impl Sheet {
             ("jscpd over a cold index", JSCPD, COLD_INDEX),
             ("jscpd's start over the first verdict", JSCPD_START, FIRST_VERDICT),
             ("A cold index over an update", COLD_INDEX, UPDATE),
+            ("A cold index over the mean update", COLD_INDEX, MEAN_UPDATE),
         ];
         print_ratios("Ratio", pairs.map(|(name, over, under)| Some((name, self.get(over)?, self.get(under)?))));
     }
