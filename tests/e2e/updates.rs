@@ -78,6 +78,17 @@ fn past_a_checkpoint_every_kind_of_commit_leaves_the_index_equal_to_a_fresh_one(
 }
 
 #[test]
+fn a_history_that_is_cut_short_leaves_the_index_equal_to_a_fresh_one() {
+    let repo = long_history();
+    repo.byline(&["index"]).exits(0);
+    // This is all that `git fetch --depth` changes in a clone that has the objects.
+    std::fs::write(repo.path(".git/shallow"), repo.git(&["rev-parse", "HEAD~9"])).unwrap();
+    assert_equals_fresh(&repo, "Cut the history short");
+    std::fs::remove_file(repo.path(".git/shallow")).unwrap();
+    assert_equals_fresh(&repo, "Deepen it again");
+}
+
+#[test]
 fn commits_past_a_checkpoint_are_learnt_at_once_and_its_calibration_serves_until_the_code_outgrows_it() {
     let repo = long_history();
     let calibrated_on =

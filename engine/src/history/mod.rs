@@ -27,7 +27,7 @@ const BATCH: usize = 48;
 
 pub struct History<'a> {
     repository: &'a Repository,
-    blobs: Blobs<'a>,
+    blobs: &'a Blobs<'a>,
     scope: &'a Scope,
     index: &'a Index,
     /// Without merges, newest first.
@@ -62,7 +62,7 @@ impl<'a> History<'a> {
     pub fn open(
         repository: &'a Repository,
         tip: &ObjectId,
-        files: &Files,
+        files: &'a Files,
         scope: &'a Scope,
         index: &'a Index,
     ) -> Result<Self> {
@@ -74,7 +74,7 @@ impl<'a> History<'a> {
         repository: &'a Repository,
         checkpoint: &ObjectId,
         tip: &ObjectId,
-        files: &Files,
+        files: &'a Files,
         scope: &'a Scope,
         index: &'a Index,
     ) -> Result<Self> {
@@ -101,7 +101,7 @@ impl<'a> History<'a> {
         }
         Ok(Self {
             repository,
-            blobs: repository.blobs(),
+            blobs: files.blobs().context("a work tree has no history")?,
             scope,
             index,
             commits,
@@ -185,7 +185,7 @@ impl<'a> History<'a> {
             "could not read the history. In a partial clone, `git fetch --refetch --no-filter` brings what is missing",
         )?;
         let read = |(commit, edits): (usize, Vec<_>)| {
-            Ok(Contribution { commit, addition: Addition::read(&self.blobs, &edits, self.scope, effort)? })
+            Ok(Contribution { commit, addition: Addition::read(self.blobs, &edits, self.scope, effort)? })
         };
         let read: Vec<Contribution> = unread.into_par_iter().zip(edits).map(read).collect::<Result<_>>()?;
         // What is missing today may be fetched tomorrow.

@@ -18,7 +18,7 @@ mod windows;
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -81,6 +81,12 @@ impl Models {
     /// Those in a folder, if one is given.
     pub fn open(dir: Option<&Path>) -> Result<Models> {
         dir.map_or_else(Models::shipped, Models::load)
+    }
+
+    /// The char-CNN readies itself on first use, which another core can do while this one waits for git or the index.
+    pub fn ready_in_background(self: &Arc<Self>) {
+        let models = self.clone();
+        rayon::spawn(move || drop(models.embed_characters("")));
     }
 
     /// Changes with either network, so it can key cached embeddings.

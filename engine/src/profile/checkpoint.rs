@@ -16,9 +16,13 @@ const MIN_COMMITS: usize = 256;
 const MAX_GROWTH: f32 = 0.25;
 
 /// The least id in the window, which every clone agrees on without counting all its commits.
-pub fn checkpoint(repository: &Repository, tip: &ObjectId) -> Result<Option<ObjectId>> {
-    let line = repository.main_line(tip, MIN_COMMITS)?;
-    Ok((line.len() == MIN_COMMITS).then(|| line.into_iter().take(WINDOW).min()).flatten())
+pub fn candidate(repository: &Repository, tip: &ObjectId) -> Result<ObjectId> {
+    Ok(repository.main_line(tip, WINDOW)?.into_iter().fold(tip.clone(), Ord::min))
+}
+
+/// Whether a candidate has enough history behind it. This reads many more commits, so ask only of a new one.
+pub fn is_checkpoint(repository: &Repository, candidate: &ObjectId) -> Result<bool> {
+    Ok(repository.main_line(candidate, MIN_COMMITS)?.len() == MIN_COMMITS)
 }
 
 impl Builder<'_> {

@@ -27,7 +27,7 @@ use self::{
 };
 pub use self::{
     build::{Builder, Past, Trial},
-    checkpoint::checkpoint,
+    checkpoint::{candidate, is_checkpoint},
     tree::Tree,
 };
 use crate::{

@@ -23,6 +23,7 @@ struct Kind {
     kept: usize,
 }
 
+/// When packs last arrived, which may fill a profile's gaps, and when the history was last cut short or deepened.
 type Fetch = [Option<SystemTime>; 2];
 
 impl Project {
@@ -37,6 +38,7 @@ impl Project {
         if let Some(profile) = self.stored_profile(base, scope, depth) {
             return Ok(profile);
         }
+        self.models.ready_in_background();
         let files = self.files(base)?;
         let builder = self.builder(&files, base, scope, progress);
         let Some((repository, commit)) = builder.base else {
@@ -89,10 +91,13 @@ impl Project {
         depth: Depth,
         earlier: Option<&Tree>,
     ) -> Result<Option<Profile>> {
-        let Some(commit) = profile::checkpoint(repository, tip)? else { return Ok(None) };
+        let commit = profile::candidate(repository, tip)?;
         let key = self.key(&commit, scope, depth);
         if let Some(stored) = self.load(CHECKPOINTS, &key) {
             return Ok(Some(stored));
+        }
+        if !profile::is_checkpoint(repository, &commit)? {
+            return Ok(None);
         }
         // A clone without old trees still has a house style.
         let Ok(files) = Files::of_commit(repository, &commit) else { return Ok(None) };
@@ -109,9 +114,10 @@ impl Project {
     }
 
     fn load(&self, kind: Kind, key: &str) -> Option<Profile> {
-        let (fetched, profile, lineups): (Fetch, Profile, _) = self.index.get(kind.name, key)?;
-        let complete = profile.missing.is_empty() && !profile.shallow;
-        (complete || fetched == self.last_fetch()).then(|| profile.with_lineups(lineups))
+        let ([packed, cut], profile, lineups): (Fetch, Profile, _) = self.index.get(kind.name, key)?;
+        let [last_packed, last_cut] = self.last_fetch();
+        let is_current = cut == last_cut && (profile.missing.is_empty() || packed == last_packed);
+        is_current.then(|| profile.with_lineups(lineups))
     }
 
     fn latest_tree(&self, kind: Kind, prefix: &str) -> Option<Tree> {
@@ -126,7 +132,6 @@ impl Project {
         format!("{}{commit} {depth:?}", self.prefix(scope))
     }
 
-    /// Changes when objects arrive, which may fill a profile's gaps.
     fn last_fetch(&self) -> Fetch {
         let modified = |name| self.repository.as_ref()?.common_dir().join(name).metadata().ok()?.modified().ok();
         ["objects/pack", "shallow"].map(modified)

@@ -47,6 +47,7 @@ struct Audited {
 
 pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let project = open(&args.paths, global)?;
+    project.models().ready_in_background();
     let files = project.files(&Snapshot::WorkTree)?;
     let (scope, baseline) = (files.scope()?, Baseline::of(&files)?);
     let paths = chosen(&project, &files, &args.paths)?;

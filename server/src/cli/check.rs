@@ -58,9 +58,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     // With nothing to judge, a first run need not wait for the index.
     let profile = match &proposal.base {
         Some(base) if change.files.iter().any(|file| file.new.is_some()) => {
-            // A network readies itself on first use, which another core can do while the profile is read.
-            let models = project.models().clone();
-            rayon::spawn(move || drop(models.embed_characters("")));
+            project.models().ready_in_background();
             project.profile(&Snapshot::Commit(base.clone()), &proposal.scope, Depth::History, &bar)?
         }
         _ => Default::default(),

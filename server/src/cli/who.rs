@@ -55,6 +55,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         let here = Project::open(Path::new("."), project.models().clone())?;
         project = if here.repository().is_some() { here } else { project };
     }
+    project.models().ready_in_background();
     let inside = project.relative(path);
     let is_inside = inside.is_some();
     let text = inside.as_ref().and_then(|name| read_inside(project.root(), name)).unwrap_or_else(|| text::read(path));

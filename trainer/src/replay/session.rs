@@ -85,13 +85,15 @@ impl<'a> Judge<'a> {
                     .push(trial.evidence.clone());
             }
         };
-        let checkpoint = profile::checkpoint(project.repository().context("not a repository")?, base)?;
-        let calibrated = Snapshot::Commit(checkpoint.clone().unwrap_or_else(|| base.clone()));
+        let repository = project.repository().context("not a repository")?;
+        let candidate = profile::candidate(repository, base)?;
+        let has_checkpoint = profile::is_checkpoint(repository, &candidate)?;
+        let calibrated = Snapshot::Commit(if has_checkpoint { candidate } else { base.clone() });
         let files_then = project.files(&calibrated)?;
         let mut builder = project.builder(&files_then, &calibrated, &scope, &Silent);
         builder.observer = Some(&observer);
         let mut profile = builder.build(Depth::History, earlier)?;
-        if checkpoint.is_some() {
+        if has_checkpoint {
             let tree = profile.tree();
             profile = project.builder(&files, &snapshot, &scope, &Silent).advance(profile, tree)?;
         }
