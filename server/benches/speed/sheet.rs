@@ -70,6 +70,8 @@ fn print_ratios<'a>(title: &str, rows: impl IntoIterator<Item = Option<(&'a str,
     println!("\n| {title} | Wall | CPU | Peak memory |\n|---|---|---|---|");
     for (name, over, under) in rows.into_iter().flatten() {
         let (wall, cpu) = (over.wall.div_duration_f64(under.wall), over.cpu.div_duration_f64(under.cpu));
-        println!("| {name} | {wall:.1} | {cpu:.1} | {:.1} |", over.peak_bytes as f64 / under.peak_bytes as f64);
+        // A server's CPU time is counted in ticks, and a quick request can take none.
+        let cpu = if cpu.is_normal() { format!("{cpu:.1}") } else { String::new() };
+        println!("| {name} | {wall:.1} | {cpu} | {:.1} |", over.peak_bytes as f64 / under.peak_bytes as f64);
     }
 }
