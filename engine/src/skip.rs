@@ -26,6 +26,8 @@ pub enum Skip {
     LineTooLong,
     TooDeep,
     TooManyTokens,
+    /// Only learning passes over such a file. A check reads it, and finds nothing to judge.
+    NoCode,
 }
 
 impl fmt::Display for Skip {
@@ -40,6 +42,7 @@ impl fmt::Display for Skip {
                 write!(f, "not parsed within the limit of {} s of CPU time", MAX_PARSE_TIME.as_secs())
             }
             Self::Generated => write!(f, "generated"),
+            Self::NoCode => write!(f, "only comments and imports"),
             Self::Vendored => write!(f, "vendored"),
             Self::Excluded => write!(f, "excluded in byline.toml"),
             Self::SymbolicLink => write!(f, "a symbolic link, which byline does not follow"),

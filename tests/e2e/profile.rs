@@ -79,6 +79,21 @@ fn authors_lists_those_who_wrote_code_and_are_not_excluded() {
 }
 
 #[test]
+fn files_without_code_change_no_verdict_and_make_no_author() {
+    let repo = Repo::example();
+    repo.append(FILE, foreign()).commit("A", "Paste");
+    let answers = || {
+        let ask = |command: &[&str]| repo.byline(&[command, &["--format=json"]].concat()).json();
+        json!([ask(&["audit", FILE])["units"], ask(&["status"])["languages"], names(&ask(&["authors"]))])
+    };
+    let before = answers();
+    let commented: String = foreign().lines().map(|line| format!("# {line}\n")).collect();
+    repo.write("notes.py", commented).write("__init__.py", "# Licence.\nimport os\n").write("Empty.java", "");
+    repo.commit("N", "Add no code");
+    assert_eq!(answers(), before);
+}
+
+#[test]
 fn status_says_what_is_known_and_what_is_missing() {
     let repo = Repo::example();
     let status = repo.byline(&["index", "--format=json"]).exits(0).json();

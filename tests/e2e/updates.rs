@@ -21,7 +21,7 @@ fn every_kind_of_commit_leaves_the_index_equal_to_a_fresh_one() {
 
 fn every_kind_of_commit(repo: Repo) {
     repo.byline(&["index"]).exits(0);
-    let steps: [(&str, &dyn Fn()); 7] = [
+    let steps: [(&str, &dyn Fn()); 9] = [
         ("Edit one file and mark another as generated", &|| {
             repo.write("toolshed/fees.py", repo.read("toolshed/fees.py").replace("return", "yield") + NATIVE);
             repo.write("toolshed/desk.py", format!("# @generated\n{}", repo.read("toolshed/desk.py")));
@@ -31,6 +31,8 @@ fn every_kind_of_commit(repo: Repo) {
         ("Take the mark off", &|| {
             repo.write("toolshed/desk.py", repo.read("toolshed/desk.py").replace("# @generated\n", ""));
         }),
+        ("Empty a file of its code", &|| _ = repo.write("toolshed/fees.py", "# Gone.\n")),
+        ("Give it code again", &|| _ = repo.append("toolshed/fees.py", NATIVE)),
         ("Rename and delete", &|| {
             repo.git(&["mv", "toolshed/rota.py", "rota.py"]);
             repo.git(&["rm", "Press.java", "toolshed/rules.py"]);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    change::{self, Change, Comparison, Removed},
+    change::{self, Change, Comparison, FileChange, Removed},
     git::{Blobs, Edit},
     language::Language,
     scope::{self, Scope},
@@ -70,7 +70,7 @@ impl Addition {
         let mut addition = Self { missing: missing.map(|(path, _)| path.clone()).collect(), ..Self::default() };
         if exact {
             let files = change.files.iter().zip(&comparisons);
-            addition.deltas = files.map(|(file, comparison)| Delta::new(file.language, comparison)).collect();
+            addition.deltas = files.map(|(file, comparison)| Delta::new(file, comparison)).collect();
         }
         if !bulk {
             addition.take_units(&change, &comparisons, effort);
@@ -81,7 +81,8 @@ impl Addition {
     fn take_units(&mut self, change: &Change, comparisons: &[Comparison], effort: Effort) {
         let removed = Removed::of(comparisons);
         for (file, comparison) in change.files.iter().zip(comparisons) {
-            let Some(text) = file.new.as_deref().filter(|text| !scope::generated(text)) else { continue };
+            let is_written = |text: &&str| !scope::generated(text) && file.language.has_code(text);
+            let Some(text) = file.new.as_deref().filter(is_written) else { continue };
             let fresh = comparison.fresh_lines(&removed);
             let (lines, bytes) = comparison.measure(&fresh);
             self.lines += lines;
@@ -106,7 +107,13 @@ impl Addition {
 }
 
 impl Delta {
-    fn new(language: Language, comparison: &Comparison) -> Self {
-        Self { language, added: comparison.added_text(), removed: comparison.removed_text() }
+    fn new(file: &FileChange, comparison: &Comparison) -> Self {
+        let language = file.language;
+        // A version with no code is not in the counts.
+        let (added, removed) = match [&file.new, &file.old].map(|it| it.as_deref().filter(|it| language.has_code(it))) {
+            [Some(_), Some(_)] => (comparison.added_text(), comparison.removed_text()),
+            [new, old] => (new.unwrap_or_default().into(), old.unwrap_or_default().into()),
+        };
+        Self { language, added, removed }
     }
 }

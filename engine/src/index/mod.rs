@@ -19,7 +19,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use self::spill::Spill;
 
 /// Raise it whenever units, views or anything stored would come out differently.
-const EXTRACTOR_VERSION: u32 = 2;
+const EXTRACTOR_VERSION: u32 = 3;
 
 /// Another process holds the write lock only while it stores one batch.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);

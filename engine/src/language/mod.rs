@@ -2,8 +2,14 @@
 
 mod tables;
 
-use std::{fmt, path::Path, str::FromStr, sync::LazyLock};
+use std::{
+    fmt,
+    path::Path,
+    str::FromStr,
+    sync::{LazyLock, OnceLock},
+};
 
+use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -22,6 +28,8 @@ pub struct Table {
     pub extensions: &'static [&'static str],
     pub grammar: fn() -> tree_sitter::Language,
     pub line_comment: &'static str,
+    /// Patterns over bytes for a comment or an import, which tell a file with no code without parsing it.
+    pub not_code: &'static [&'static str],
     /// `#if` lines cut across the syntax, so they are hidden from the parser.
     pub preprocessor: bool,
     /// Node kinds by the part they play.
@@ -75,6 +83,14 @@ impl Language {
 
     pub fn table(self) -> &'static Table {
         [&tables::CPP, &tables::JAVA, &tables::PYTHON][self as usize]
+    }
+
+    /// Whether a file has more than comments and imports. It is read only as far as its first code.
+    pub fn has_code(self, text: &str) -> bool {
+        static WITHOUT_CODE: [OnceLock<Regex>; 3] = [const { OnceLock::new() }; 3];
+        let pattern = || format!(r"(?-u)\A(?:\s|{})*\z", self.table().not_code.join("|"));
+        let without_code = WITHOUT_CODE[self as usize].get_or_init(|| Regex::new(&pattern()).expect("valid patterns"));
+        !without_code.is_match(text.as_bytes())
     }
 
     pub fn grammar(self) -> &'static Grammar {
@@ -147,6 +163,31 @@ mod tests {
             }
             for (_, field) in places().filter(|place| !place.1.is_empty()) {
                 assert!(parser.field_id_for_name(field).is_some(), "{language}: {field}");
+            }
+        }
+    }
+
+    #[test]
+    fn code_is_told_from_comments_and_imports_wherever_it_stands() {
+        let python = [
+            "# Not \"\"\" yet\n",
+            "\"\"\"A \"tool\" shed.\n\"\"\"\n",
+            "from . import (\n    a,\n)  # é\n",
+            "import b\n",
+        ];
+        let java = ["// Not /* yet\n", "/** A\n * shed. **/\n", "package a.b;", "import static a.B.*; // é\n"];
+        let cpp = ["// Not /* yet\n", "/** A\n * shed. **/\n", "#pragma once\n", "# include <a.h> // é\n"];
+        for (language, pieces, codes) in [
+            (Language::Python, python, ["imported = 1\n", "import a; a.run()\n", "\"\"\"a\"\"\".upper()\n"]),
+            (Language::Java, java, ["class A {}\n", "import a.B; class A {}\n", "/**/ class A {} /**/\n"]),
+            (Language::Cpp, cpp, ["int a;\n", "#define A 1\n", "/**/ int a; /**/\n"]),
+        ] {
+            for at in 0..=pieces.len() {
+                let (before, after) = (pieces[..at].concat(), pieces[at..].concat());
+                assert!(!language.has_code(before.trim_end()), "{before}");
+                for text in codes.map(|code| format!("{before}{code}{after}")) {
+                    assert!(language.has_code(&text), "{text}");
+                }
             }
         }
     }

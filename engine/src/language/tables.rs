@@ -2,12 +2,16 @@
 
 use super::{Declared, Role, Table};
 
+const LINE_COMMENT: &str = r"//.*(?m:$)";
+const BLOCK_COMMENT: &str = r"/\*[^*]*\*+(?:[^/*][^*]*\*+)*/";
+
 pub static CPP: Table = Table {
     id: "cpp",
     title: "C++",
     extensions: &["cpp", "cc", "cxx", "c++", "h", "hpp", "hh", "hxx", "h++", "ipp", "inl", "tpp", "tcc"],
     grammar: || tree_sitter_cpp::LANGUAGE.into(),
     line_comment: "//",
+    not_code: &[LINE_COMMENT, BLOCK_COMMENT, r"#[ \t]*(?:include|pragma once).*(?m:$)"],
     preprocessor: true,
     roles: &[
         (Role::Function, &["function_definition"]),
@@ -69,6 +73,7 @@ pub static JAVA: Table = Table {
     extensions: &["java"],
     grammar: || tree_sitter_java::LANGUAGE.into(),
     line_comment: "//",
+    not_code: &[LINE_COMMENT, BLOCK_COMMENT, r"(?:import|package)\s[^;]*;"],
     preprocessor: false,
     roles: &[
         (
@@ -138,6 +143,7 @@ pub static PYTHON: Table = Table {
     extensions: &["py", "pyw"],
     grammar: || tree_sitter_python::LANGUAGE.into(),
     line_comment: "#",
+    not_code: &[r"#.*(?m:$)", r#""""(?:"?"?[^"])*""""#, r"(?:import|from) [^\n(;#]*(?:\([^)]*\))?"],
     preprocessor: false,
     roles: &[
         (Role::Function, &["function_definition"]),

@@ -64,8 +64,8 @@ pub struct Profile {
     pub missing: BTreeSet<String>,
     /// How many lines each commit that was read newly wrote.
     written: Vec<(ObjectId, usize)>,
-    /// Source files that are generated, binary or too large, so that an update need not read them again. Sorted.
-    uncounted: Vec<ObjectId>,
+    /// Source files that are generated, binary, too large or without code, so that an update need not read them. Sorted.
+    uncounted: Vec<(Language, ObjectId)>,
 }
 
 /// A repository's style in one language.

@@ -15,7 +15,7 @@ const FILES_PER_THREAD: usize = 16;
 #[derive(Default)]
 pub struct Tree {
     houses: [Option<House>; Language::ALL.len()],
-    uncounted: Vec<ObjectId>,
+    uncounted: Vec<(Language, ObjectId)>,
 }
 
 impl Clone for Tree {
@@ -39,11 +39,12 @@ impl Builder<'_> {
         let admitted: Vec<_> =
             self.files.list().iter().filter_map(|file| Some((self.scope.admits(&file.path).ok()?, file))).collect();
         let Tree { houses, uncounted } = earlier;
-        let is_uncounted = |file: &&File| file.id.as_ref().is_some_and(|id| uncounted.binary_search(id).is_ok());
         for (language, earlier) in Language::ALL.into_iter().zip(houses) {
+            let is_uncounted =
+                |file: &&File| content(language, file).is_some_and(|it| uncounted.binary_search(&it).is_ok());
             let files = admitted.iter().filter(|(of, _)| *of == language).map(|(_, file)| *file);
             let (passed_over, files): (Vec<&File>, Vec<&File>) = files.partition(is_uncounted);
-            profile.uncounted.extend(passed_over.iter().filter_map(|file| file.id.clone()));
+            profile.uncounted.extend(passed_over.iter().filter_map(|file| content(language, file)));
             if !files.is_empty() && !matches!(profile.depth, Depth::Language(only) if only != language) {
                 let house = self.learn_house(language, files, earlier, &mut profile)?;
                 profile.houses.extend(house);
@@ -76,7 +77,9 @@ impl Builder<'_> {
                 Ok(file) => counted.push(file),
                 Err(Skip::MissingObject) => _ = profile.missing.insert(file.path.clone()),
                 // These follow from the content alone.
-                Err(Skip::Generated | Skip::Binary | Skip::TooLarge) => profile.uncounted.extend(file.id.clone()),
+                Err(Skip::Generated | Skip::NoCode | Skip::Binary | Skip::TooLarge) => {
+                    profile.uncounted.extend(content(language, file))
+                }
                 Err(_) => {}
             }
         }
@@ -100,7 +103,7 @@ impl Builder<'_> {
                 continue;
             }
             let before = blobs.text(&old.id?).ok()?.ok()?;
-            let after = file.and_then(|file| Some((file, self.countable(file).ok()?.ok()?)));
+            let after = file.and_then(|file| Some((file, self.countable(language, file).ok()?.ok()?)));
             let comparison = Comparison::new(&before, after.as_ref().map_or("", |(_, text)| text));
             counts.subtract(language, &comparison.removed_text());
             counts.add(language, &comparison.added_text());
@@ -121,7 +124,7 @@ impl Builder<'_> {
         let lock = || tables.lock().expect("no panic while locked");
         let count = |file: &&File| {
             self.progress.step(1)?;
-            Ok(self.countable(file)?.map(|text| {
+            Ok(self.countable(language, file)?.map(|text| {
                 let spare = lock().pop();
                 let mut table = spare.unwrap_or_default();
                 table.add(language, &text);
@@ -136,10 +139,19 @@ impl Builder<'_> {
         Ok((counts, results))
     }
 
-    fn countable(&self, file: &File) -> Result<Result<String, Skip>> {
+    fn countable(&self, language: Language, file: &File) -> Result<Result<String, Skip>> {
         let text = self.files.read(&file.path)?.unwrap_or(Err(Skip::Excluded));
-        Ok(text.and_then(|text| if scope::generated(&text) { Err(Skip::Generated) } else { Ok(text) }))
+        Ok(match text {
+            Ok(text) if scope::generated(&text) => Err(Skip::Generated),
+            Ok(text) if !language.has_code(&text) => Err(Skip::NoCode),
+            text => text,
+        })
     }
+}
+
+/// The same bytes can be a comment in one language and code in another. `None` in the work tree.
+fn content(language: Language, file: &File) -> Option<(Language, ObjectId)> {
+    Some((language, file.id.clone()?))
 }
 
 impl House {
