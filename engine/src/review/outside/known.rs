@@ -40,12 +40,24 @@ const LEAST_SHOWN: f32 = 0.01;
 
 /// How some code compares with the galleries, and with the repository.
 pub struct Hearing {
+    /// With only the candidates that reach `LEAST_SHOWN`, as thousands of hearings are remembered.
     likenesses: Vec<Likeness>,
+    /// The probability that no one in any gallery is the author.
+    nobody: f32,
     /// The char-CNN's cosine with the repository's nearest unit.
     nearest_here: f32,
 }
 
 impl Hearing {
+    fn new(mut likenesses: Vec<Likeness>, nearest_here: f32) -> Self {
+        let anyone: f32 = likenesses.iter().flat_map(|it| &it.candidates).map(|one| one.probability).sum();
+        for likeness in &mut likenesses {
+            likeness.candidates.retain(|one| one.probability >= LEAST_SHOWN);
+            likeness.candidates.shrink_to_fit();
+        }
+        Self { likenesses, nobody: (1.0 - anyone).max(1e-4), nearest_here }
+    }
+
     fn is_closer(&self, likeness: &Likeness) -> bool {
         likeness.nearest > self.nearest_here
     }
@@ -86,12 +98,10 @@ impl Reviewer {
     ) {
         let Some(outside) = self.outside().filter(|_| !units.is_empty()) else { return };
         let Ok(hearing) = self.hear(outside, file, units) else { return };
-        let everyone = || hearing.likenesses.iter().flat_map(|it| it.candidates.iter().map(move |one| (it, one)));
-        let nobody = (1.0 - everyone().map(|(_, one)| one.probability).sum::<f32>()).max(1e-4);
-        for (likeness, one) in everyone().filter(|(_, one)| one.probability >= LEAST_SHOWN) {
+        for (likeness, one) in hearing.likenesses.iter().flat_map(|it| it.candidates.iter().map(move |one| (it, one))) {
             let discount =
                 if hearing.is_closer(likeness) || is_under(UNUSUAL, file, units) { 1.0 } else { NATIVE_DISCOUNT };
-            let probability = attribution.none_of_these * discount * one.probability / nobody;
+            let probability = attribution.none_of_these * discount * one.probability / hearing.nobody;
             let person =
                 self.profile.roster.people.all().iter().find(|person| {
                     person.aliases.iter().any(|alias| one.author.aliases.contains(&format::alias(alias)))
@@ -133,7 +143,7 @@ impl Reviewer {
                 style.bank.characters.cosines(&embedding, style.neighbours())
             });
             let nearest_here = cosines.into_iter().flatten().fold(f32::MIN, f32::max);
-            Ok(Arc::new(Hearing { likenesses: outside.galleries.likenesses(file.language, &voice), nearest_here }))
+            Ok(Arc::new(Hearing::new(outside.galleries.likenesses(file.language, &voice), nearest_here)))
         })
     }
 
@@ -154,7 +164,7 @@ impl Reviewer {
         let Some(likeness) = person.or_else(kin) else { return Ok(None) };
         let is_insider =
             |one: &gallery::Candidate| one.author.aliases.iter().any(|alias| outside.insiders.contains(alias));
-        if likeness.candidates.first().is_some_and(|one| one.probability >= LEAST_SHOWN && is_insider(one)) {
+        if likeness.candidates.first().is_some_and(is_insider) {
             return Ok(None);
         }
 
@@ -174,7 +184,7 @@ impl Reviewer {
             }
             None => format!("the gallery {}", likeness.gallery),
         };
-        let shown = likeness.candidates.iter().filter(|one| one.probability >= LEAST_SHOWN && !is_insider(one));
+        let shown = likeness.candidates.iter().filter(|one| !is_insider(one));
         let ranked = |one: &gallery::Candidate| {
             let (path, line) = &one.example;
             format!("{}: {:.0}%, most like {path}:{line}", one.author.name, (100.0 * one.probability).min(99.0))
