@@ -15,7 +15,7 @@ use crate::{
     voice::{self, Voice},
 };
 
-/// The probability from which a person is named for a file's code. On validation authors, about 3% of strangers reach
+/// The probability from which a person is named for a file's code. On validation authors, about 4% of strangers reach
 /// it. A unit among others needs more, as each is another chance to be wrong.
 const NAMED_FILE: f32 = 0.5;
 const NAMED_UNIT: f32 = 0.97;
