@@ -114,6 +114,14 @@ pub fn generated(text: &str) -> bool {
     GENERATED.is_match(&text.as_bytes()[..text.len().min(NOTICE_BYTES)])
 }
 
+/// Whether a profile learns from a file with this text, or why not.
+pub fn learnable(language: Language, text: &str) -> Result<(), Skip> {
+    if generated(text) {
+        return Err(Skip::Generated);
+    }
+    language.has_code(text).then_some(()).ok_or(Skip::NoCode)
+}
+
 /// The patterns that set an attribute, with those that unset it negated.
 fn marked(gitattributes: &str, attribute: &str) -> Result<Gitignore> {
     let mut patterns = GitignoreBuilder::new(".");

@@ -81,8 +81,8 @@ impl Addition {
     fn take_units(&mut self, change: &Change, comparisons: &[Comparison], effort: Effort) {
         let removed = Removed::of(comparisons);
         for (file, comparison) in change.files.iter().zip(comparisons) {
-            let is_written = |text: &&str| !scope::generated(text) && file.language.has_code(text);
-            let Some(text) = file.new.as_deref().filter(is_written) else { continue };
+            let learnt = file.new.as_deref().filter(|text| scope::learnable(file.language, text).is_ok());
+            let Some(text) = learnt else { continue };
             let fresh = comparison.fresh_lines(&removed);
             let (lines, bytes) = comparison.measure(&fresh);
             self.lines += lines;

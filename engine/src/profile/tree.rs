@@ -141,11 +141,7 @@ impl Builder<'_> {
 
     fn countable(&self, language: Language, file: &File) -> Result<Result<String, Skip>> {
         let text = self.files.read(&file.path)?.unwrap_or(Err(Skip::Excluded));
-        Ok(match text {
-            Ok(text) if scope::generated(&text) => Err(Skip::Generated),
-            Ok(text) if !language.has_code(&text) => Err(Skip::NoCode),
-            text => text,
-        })
+        Ok(text.and_then(|text| scope::learnable(language, &text).map(|()| text)))
     }
 }
 
